@@ -1,0 +1,31 @@
+"""Audit a model's score across several sensitive attributes at once."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from jointfair._errors import InputError
+from jointfair._version import __version__
+
+if TYPE_CHECKING:
+    from jointfair._api.audit import audit
+
+# Names load on first use, so that `jointfair --help` never waits for Numba or Polars.
+_HOMES = {
+    "audit": "audit",
+}
+
+__all__ = [
+    "InputError",
+    "__version__",
+    "audit",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'jointfair' has no attribute {name!r}")
+    return getattr(import_module(f"jointfair._api.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Views of a result document: terminal, figures, page. They format and never compute."""

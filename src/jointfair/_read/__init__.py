@@ -1,0 +1,1 @@
+"""Files, dataframes, engines and sketches in; one validated `Table` out."""
