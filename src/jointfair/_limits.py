@@ -6,6 +6,7 @@ from jointfair._errors import InputError
 
 MAX_ATTRIBUTES = 30
 MAX_CELLS = 100_000  # occupied (stratum, cell) pairs
+MAX_LEVELS = 500  # over all attributes but the one with most
 MAX_GRID = 10_000
 MAX_RESAMPLES = 100_000
 
