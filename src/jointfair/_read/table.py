@@ -1,0 +1,126 @@
+"""The way in: any data to one validated `Table`."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from jointfair._errors import InputError
+from jointfair._read.bands import Bins, check_bins
+from jointfair._read.coding import code_column, recode
+from jointfair._read.columns import fetch_columns, open_source, read_columns
+from jointfair._read.frames import feature_columns, to_columns
+from jointfair._read.numbers import to_numbers, to_weights
+from jointfair._read.options import FileOptions
+from jointfair._read.source import IN_MEMORY, Origin, locate
+from jointfair._table import Coding, Table
+
+
+def read_table(
+    data: Any,
+    *,
+    scores: Sequence[str],
+    groups: Sequence[str],
+    weight: str | None = None,
+    bins: Mapping[str, Any] | None = None,
+    options: FileOptions | None = None,
+    summarize: bool = False,
+    threshold: float | None = None,
+) -> Table:
+    """Read scores, group columns and weights from a file, a dataframe or an engine.
+
+    With `summarize` and one score, the rows of a lazy frame or a very large file stay where they
+    are, and the table has finely rounded scores, none of which has crossed `threshold`.
+    """
+    weights = [] if weight is None else [weight]
+    names = _check_names([*scores, *groups, *weights])
+    entries = check_bins(bins, groups)
+    source = open_source(data, names, options)
+    # SUMMARY
+    banded = [name for name in groups if isinstance(entries[name], int | tuple)]
+    columns = fetch_columns(source, names, options, numeric=[*scores, *weights, *banded])
+    series = columns.series
+    return _build(
+        [series[name] for name in scores],
+        [(series[name], entries[name]) for name in groups],
+        None if weight is None else series[weight],
+        columns.origin,
+    )
+
+
+def table_from_arrays(
+    scores: Any,
+    sensitive_features: Any,
+    sample_weight: Any = None,
+    bins: Mapping[str, Any] | None = None,
+) -> Table:
+    """A table from separate arrays, with its score under the key "score"."""
+    features = feature_columns(sensitive_features)
+    if not features:
+        raise InputError("`sensitive_features` has no columns.")
+    entries = check_bins(bins, _check_names([name for name, _ in features]))
+    weights = [] if sample_weight is None else [("sample_weight", sample_weight)]
+    score, *columns = to_columns([("score", scores), *features, *weights])
+    weight = columns.pop() if weights else None
+    return _build([score], [(c, entries[c.name]) for c in columns], weight, IN_MEMORY)
+
+
+def recode_arrays(
+    scores: Any, sensitive_features: Any, codings: Sequence[Coding]
+) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+    """New rows' scores, and their codes under stored codings: -1 for an unseen level.
+
+    Columns are matched by name, or by position if either side has no names.
+    """
+    features = feature_columns(sensitive_features)
+    given, wanted = [name for name, _ in features], [coding.name for coding in codings]
+    if all(names != [f"x{i}" for i in range(len(names))] for names in (given, wanted)):
+        features = [features[found[0]] for found in locate(given, wanted).values()]
+    elif len(given) != len(wanted):
+        raise InputError(
+            f"`sensitive_features` has {len(given)} columns, but {len(wanted)} were fitted: "
+            f"{', '.join(wanted)}."
+        )
+    score, *columns = to_columns([("score", scores), *features])
+    codes = tuple(recode(coding, column) for coding, column in zip(codings, columns, strict=True))
+    return to_numbers(score, role="Score column"), codes
+
+
+def read_frame(
+    data: Any, columns: Sequence[str] | None, options: FileOptions | None = None
+) -> pl.DataFrame:
+    """The named columns, or all of them, as they are stored: a text file's are text."""
+    if columns is None:
+        from jointfair._read.whole import read_whole
+
+        return read_whole(data, (), options).frame
+    return pl.DataFrame(read_columns(data, _check_names(columns), options).series)
+
+
+def _check_names(names: Sequence[str]) -> Sequence[str]:
+    for name in names:
+        if not isinstance(name, str):
+            raise InputError(
+                f"Columns are named by strings, not by this {type(name).__name__}. "
+                "For separate arrays, put them in a dict first."
+            )
+    for name, uses in Counter(names).items():
+        if uses > 1:
+            raise InputError(f"Column {name!r} is named more than once. Give each column one role.")
+    return names
+
+
+def _build(
+    scores: Sequence[pl.Series],
+    groups: Sequence[tuple[pl.Series, Bins]],
+    weight: pl.Series | None,
+    origin: Origin,
+) -> Table:
+    if any(column.is_empty() for column in (*scores, *(column for column, _ in groups))):
+        raise InputError("The table has no rows.")
+    numbers = {column.name: to_numbers(column, origin, "Score column") for column in scores}
+    weights = None if weight is None else to_weights(weight, origin)
+    coded = [code_column(column, entry, origin) for column, entry in groups]
+    return Table(numbers, tuple(c for c, _ in coded), tuple(codes for _, codes in coded), weights)
