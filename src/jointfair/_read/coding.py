@@ -12,7 +12,7 @@ from jointfair._limits import MAX_CELLS, option
 from jointfair._read.bands import band_codes, band_labels, check_entry, equal_cuts
 from jointfair._read.distinct import Distinct, distinct
 from jointfair._read.labels import fold, in_order, is_number, number_label, to_label
-from jointfair._read.numbers import MISSING_WORDS, parse_numbers, to_numbers
+from jointfair._read.numbers import BINNED, MISSING_WORDS, parse_numbers, to_numbers
 from jointfair._read.source import IN_MEMORY, Origin
 from jointfair._table import MISSING_LABEL, Coding
 
@@ -28,7 +28,7 @@ def code_column(
     """
     bins = check_entry(column.name, bins)
     if isinstance(bins, int | tuple):
-        values = to_numbers(column, origin, "Binned column")
+        values = to_numbers(column, origin, BINNED)
         if isinstance(bins, int):
             sorted_values, counts = np.unique(values[~np.isnan(values)], return_counts=True)
             bins = equal_cuts(sorted_values, sorted_values, counts, bins)
@@ -58,7 +58,7 @@ def recode(coding: Coding, column: pl.Series, origin: Origin = IN_MEMORY) -> np.
     """New rows under a stored coding, as int32: -1 for a level that it does not have."""
     missing = -1 if coding.missing is None else coding.missing
     if coding.cuts is not None:
-        bands = band_codes(to_numbers(column, origin, "Binned column"), coding.cuts)
+        bands = band_codes(to_numbers(column, origin, BINNED), coding.cuts)
         return np.array([*range(len(coding.cuts) + 1), missing], np.int32)[bands]
     known = {fold(label): code for code, label in enumerate(coding.labels)}
     found = distinct(column)
@@ -89,16 +89,17 @@ def too_many_values(sample: pl.Series, count: int, origin: Origin) -> InputError
     name, sample = sample.name, sample.drop_nulls().head(10_000)
     keep = f"bins={{{name!r}: 'codes'}} ({_flag(name, 'codes')})"
     keep = f" To keep each value as a level of its own, add {keep}." if count <= MAX_CELLS else ""
+    amount = f"{count:,}" if count <= MAX_CELLS else f"over {MAX_CELLS:,}"
     if not holds_numbers(sample, origin):
         return InputError(
-            f"Column {name!r} has {count:,} different values, such as {sample.min()!r}, so it "
+            f"Column {name!r} has {amount} different values, such as {sample.min()!r}, so it "
             f"looks like an ID. Leave it out, or group its values into a few levels.{keep}"
         )
     mark = origin.decimal or ("," if origin.commas else ".")
     quartiles = np.nanquantile(parse_numbers(sample, Origin(decimal=mark))[0], [0.25, 0.5, 0.75])
     cuts = list(dict.fromkeys(number_label(f"{q:.2g}") for q in quartiles if np.isfinite(q)))
     return InputError(
-        f"Column {name!r} is numeric with {count:,} different values, so it needs "
+        f"Column {name!r} is numeric with {amount} different values, so it needs "
         f"{option('bins')}. Add cut points, such as bins={{{name!r}: [{', '.join(cuts)}]}} "
         f"({_flag(name, ','.join(cuts))}), or a number of equal-size bands, such as "
         f"bins={{{name!r}: 4}} ({_flag(name, '4')}).{keep} If it is an ID, leave it out."

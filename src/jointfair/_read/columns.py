@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import narwhals as nw
 import polars as pl
 
 from jointfair._errors import InputError
-from jointfair._read.engines import open_engine
+from jointfair._read.engines import Lazy, open_engine
 from jointfair._read.files import open_file
 from jointfair._read.frames import open_frame
 from jointfair._read.options import FileOptions, check_options
@@ -48,6 +49,21 @@ def fetch_columns(
     return name_columns(dict(zip(positions, fetched, strict=True)), found, origin, options)
 
 
+def stream_columns(
+    source: Source, names: Sequence[str], options: FileOptions | None
+) -> tuple[Lazy, dict[str, str], Origin] | None:
+    """A lazy frame and its column for each name, if the rows should stay where they are."""
+    found = locate(source.header, names)
+    streamed = source.stream and source.stream([positions[0] for positions in found.values()])
+    if not streamed:
+        return None
+    for name, positions in found.items():
+        if positions[1:]:
+            raise repeated_name(name, positions)
+    frame = nw.from_native(streamed[0])
+    return frame, dict(zip(names, frame.collect_schema(), strict=True)), _with_decimal(streamed[1], options)
+
+
 def name_columns(
     fetched: dict[int, pl.Series],
     found: dict[str, list[int]],
@@ -58,10 +74,10 @@ def name_columns(
         if not all(fetched[i].equals(fetched[first]) for i in others):
             raise repeated_name(name, found[name])
     series = {name: fetched[positions[0]].alias(name) for name, positions in found.items()}
-    return Columns(series, with_decimal(origin, options))
+    return Columns(series, _with_decimal(origin, options))
 
 
-def with_decimal(origin: Origin, options: FileOptions | None) -> Origin:
+def _with_decimal(origin: Origin, options: FileOptions | None) -> Origin:
     return replace(origin, decimal=(options or {}).get("decimal"))
 
 

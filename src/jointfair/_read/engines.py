@@ -11,6 +11,9 @@ from jointfair._errors import InputError
 from jointfair._read.frames import to_series
 from jointfair._read.source import IN_MEMORY, Fetched, Origin, Source
 
+Lazy = nw.LazyFrame[Any]
+
+_BATCH_ROWS = 2_000_000
 _ENGINES = ("polars", "duckdb", "_duckdb", "pyspark", "py4j")
 
 
@@ -34,10 +37,38 @@ def open_engine(data: Any) -> Source | None:
     return Source(header, fetch, stream)
 
 
-def collect(frame: nw.LazyFrame[Any]) -> pl.DataFrame:
+def collect(frame: Lazy) -> pl.DataFrame:
     if frame.implementation.is_polars():
         return frame.to_native().collect(engine="streaming")
     return frame.collect(backend="polars").to_native()
+
+
+def aggregate(
+    frame: Lazy,
+    keys: Sequence[str],
+    sums: Sequence[str] = (),
+    least: Sequence[str] = (),
+    most: Sequence[str] = (),
+    limit: int | None = None,
+) -> pl.DataFrame:
+    """For each group: its "rows", and sums, minima and maxima. Stops early past `limit` groups."""
+    totals = [nw.col(name).sum() for name in ("rows", *sums)]
+    totals += [*(nw.col(name).min() for name in least), *(nw.col(name).max() for name in most)]
+
+    def reduce(part: Lazy) -> pl.DataFrame:
+        groups = part.group_by(keys).agg(totals).with_columns(nw.col("rows").cast(nw.Int64))
+        return collect(groups if limit is None else groups.head(limit + 1))
+
+    frame = frame.select(*keys, *sums, *least, *most).with_columns(rows=nw.lit(1, nw.Int64))
+    if not frame.implementation.is_polars():
+        return reduce(frame)
+    # With many groups, Polars' streaming group-by buffers the rows. So feed it a batch at a time.
+    result = reduce(frame.head(0))
+    for batch in frame.to_native().collect_batches(chunk_size=_BATCH_ROWS, maintain_order=False):
+        result = reduce(nw.from_native(pl.concat([result, batch.select(result.columns)]).lazy()))
+        if limit is not None and result.height > limit:
+            break
+    return result
 
 
 @contextmanager

@@ -17,6 +17,11 @@ from jointfair._read.source import IN_MEMORY, Origin
 MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".")
 LARGEST = 1e100  # beyond this, sums of squares could overflow
 
+SCORE, WEIGHT, BINNED = "Score column", "Weight column", "Binned column"
+NOT_A_NUMBER = "not a number"
+NOT_FINITE = f"infinite or beyond {LARGEST:g}"
+NOT_A_WEIGHT = "negative or missing"
+
 _PLAIN = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
 
 
@@ -32,15 +37,10 @@ def to_numbers(column: pl.Series, origin: Origin = IN_MEMORY, role: str = "Colum
 
 
 def to_weights(column: pl.Series, origin: Origin = IN_MEMORY) -> np.ndarray:
-    weights = to_numbers(column, origin, "Weight column")
+    weights = to_numbers(column, origin, WEIGHT)
     if weights.size and not weights.min() >= 0:
-        raise _refusal(column, ~(weights >= 0), origin, "Weight column", NOT_A_WEIGHT)
+        raise _refusal(column, ~(weights >= 0), origin, WEIGHT, NOT_A_WEIGHT)
     return weights
-
-
-NOT_A_NUMBER = "not a number"
-NOT_FINITE = f"infinite or beyond {LARGEST:g}"
-NOT_A_WEIGHT = "negative or missing"
 
 
 def bad_values(role: str, name: str, problem: str, count: int, value: Any, row: str = "") -> str:

@@ -13,6 +13,7 @@ from jointfair._read.options import did_you_mean
 
 STREAM_ROWS = 20_000_000  # a file of more rows is summarized where that is allowed
 HEADER_SEARCH_ROWS = 200
+NO_ROWS = "The table has no rows."
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def locate(header: Sequence[str], names: Iterable[str]) -> dict[str, list[int]]:
 def repeated_name(name: str, positions: Sequence[int]) -> InputError:
     places = " and ".join(str(position + 1) for position in positions)
     return InputError(
-        f"Columns {places} are different, and are each named {name!r}. Say which you mean, "
+        f"Different columns ({places}) are named {name!r}. Say which you mean, "
         f"as '{name}#1' or '{name}#2' (for a score, --score '{name}#2'), or rename one."
     )
 

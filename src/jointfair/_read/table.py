@@ -8,13 +8,15 @@ import numpy as np
 import polars as pl
 
 from jointfair._errors import InputError
+from jointfair._read import summary
 from jointfair._read.bands import Bins, check_bins
 from jointfair._read.coding import code_column, recode
-from jointfair._read.columns import fetch_columns, open_source, read_columns
+from jointfair._read.columns import fetch_columns, open_source, read_columns, stream_columns
+from jointfair._read.engines import engine_errors
 from jointfair._read.frames import feature_columns, to_columns
-from jointfair._read.numbers import to_numbers, to_weights
+from jointfair._read.numbers import SCORE, to_numbers, to_weights
 from jointfair._read.options import FileOptions
-from jointfair._read.source import IN_MEMORY, Origin, locate
+from jointfair._read.source import IN_MEMORY, NO_ROWS, Origin, locate
 from jointfair._table import Coding, Table
 
 
@@ -38,7 +40,10 @@ def read_table(
     names = _check_names([*scores, *groups, *weights])
     entries = check_bins(bins, groups)
     source = open_source(data, names, options)
-    # SUMMARY
+    if summarize and len(scores) == 1 and groups and (lazy := stream_columns(source, names, options)):
+        frame, keys, origin = lazy
+        with engine_errors():
+            return summary.summarize(frame, keys, scores[0], entries, weight, threshold, origin)
     banded = [name for name in groups if isinstance(entries[name], int | tuple)]
     columns = fetch_columns(source, names, options, numeric=[*scores, *weights, *banded])
     series = columns.series
@@ -85,7 +90,7 @@ def recode_arrays(
         )
     score, *columns = to_columns([("score", scores), *features])
     codes = tuple(recode(coding, column) for coding, column in zip(codings, columns, strict=True))
-    return to_numbers(score, role="Score column"), codes
+    return to_numbers(score, role=SCORE), codes
 
 
 def read_frame(
@@ -119,8 +124,8 @@ def _build(
     origin: Origin,
 ) -> Table:
     if any(column.is_empty() for column in (*scores, *(column for column, _ in groups))):
-        raise InputError("The table has no rows.")
-    numbers = {column.name: to_numbers(column, origin, "Score column") for column in scores}
+        raise InputError(NO_ROWS)
+    numbers = {column.name: to_numbers(column, origin, SCORE) for column in scores}
     weights = None if weight is None else to_weights(weight, origin)
     coded = [code_column(column, entry, origin) for column, entry in groups]
     return Table(numbers, tuple(c for c, _ in coded), tuple(codes for _, codes in coded), weights)
