@@ -1,6 +1,6 @@
 """Peak memory and time of auditing a Parquet file too large to hold. Target: under 2 GB.
 
-    python benchmarks/engines.py [--rows 100000000] [--engine path|polars|duckdb]
+python benchmarks/engines.py [--rows 100000000] [--engine path|polars|duckdb]
 """
 
 import argparse

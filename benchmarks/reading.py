@@ -1,6 +1,6 @@
 """Reading a CSV file into a validated table, against Polars' `read_csv`. Target: at most 1.5x.
 
-    python benchmarks/reading.py [--rows 5000000]
+python benchmarks/reading.py [--rows 5000000]
 """
 
 import argparse
@@ -39,7 +39,9 @@ def main() -> None:
     table = people(parser.parse_args().rows)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "people.csv"
-        ours = partial(read_table, path, scores=USED[:1], groups=USED[1:], bins={"age": [30, 45, 60]})
+        ours = partial(
+            read_table, path, scores=USED[:1], groups=USED[1:], bins={"age": [30, 45, 60]}
+        )
         for columns in (table.columns, USED):
             table.select(columns).write_csv(path)
             assert np.array_equal(ours().scores["score"], pl.read_csv(path)["score"])

@@ -95,7 +95,7 @@ def too_many_values(sample: pl.Series, count: int, origin: Origin) -> InputError
             f"Column {name!r} has {amount} different values, such as {sample.min()!r}, so it "
             f"looks like an ID. Leave it out, or group its values into a few levels.{keep}"
         )
-    mark = origin.decimal or ("," if origin.commas else ".")
+    mark = "." if origin.plain_numbers else ","
     quartiles = np.nanquantile(parse_numbers(sample, Origin(decimal=mark))[0], [0.25, 0.5, 0.75])
     cuts = list(dict.fromkeys(number_label(f"{q:.2g}") for q in quartiles if np.isfinite(q)))
     return InputError(
@@ -115,7 +115,9 @@ def _flag(name: str, value: str) -> str:
 def _spellings(found: Distinct, origin: Origin) -> list[str]:
     """Each distinct value as text without its padding; empty if it is missing."""
     texts = [(text or "").strip() for text in found.values.to_list()]
-    if origin.decimal == "," or (origin.commas and origin.decimal is None):
+    if "NaN" in texts and all(is_number(text) for text in texts if text not in ("", "NaN")):
+        texts = ["" if text == "NaN" else text for text in texts]  # a float column, once saved
+    if not origin.plain_numbers:
         return [point if is_number(point := text.replace(",", ".")) else text for text in texts]
     return texts
 

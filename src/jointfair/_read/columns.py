@@ -61,7 +61,11 @@ def stream_columns(
         if positions[1:]:
             raise repeated_name(name, positions)
     frame = nw.from_native(streamed[0])
-    return frame, dict(zip(names, frame.collect_schema(), strict=True)), _with_decimal(streamed[1], options)
+    return (
+        frame,
+        dict(zip(names, frame.collect_schema(), strict=True)),
+        _with_decimal(streamed[1], options),
+    )
 
 
 def name_columns(

@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -24,16 +24,17 @@ from jointfair._read.source import (
     Fetched,
     Origin,
     Source,
+    has_decimal_commas,
     header_fit,
     is_blank,
     refuse_total_row,
 )
 
-_HEAD = 1 << 20
+_HEAD = 1 << 18
 _SEPARATORS = ",;\t|"
 # Left to choose among all code pages, the library misreads short Western files.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_DECIMAL_COMMA = re.compile(r"\D{0,2}(0,\d+|[\d. ]*\d,(\d{1,2}|\d{4,}))\D{0,2}")
+_BARE_RETURN = re.compile("\r[^\n]")
 
 
 def open_delimited(content: Path | bytes, names: Sequence[str], options: FileOptions) -> Source:
@@ -41,32 +42,28 @@ def open_delimited(content: Path | bytes, names: Sequence[str], options: FileOpt
         start = file.read(_HEAD)
     head = start.decode("utf-8-sig", "replace")
     encoding = "utf-8-sig" if start.startswith(codecs.BOM_UTF8) else "utf-8"
+    stated = options.get("encoding")
     # Polars can read a file in place only if it is UTF-8 with line feeds.
-    if options.get("encoding", "utf-8") != "utf-8" or re.search("[\0\ufffd].|\r[^\n]", head):
-        head, encoding = _decode(content, options.get("encoding"))
-        content = (
-            re.sub(r"\r+\n|\r", "\n", head).encode()
-            if re.search("\r[^\n]", head)
-            else head.encode()
-        )
-        head, options = (
-            content[:_HEAD].decode(errors="ignore"),
-            {
-                "separator": options.get("separator"),
-                "decimal": options.get("decimal"),
-                "encoding": "utf-8",
-            },
-        )
+    foreign = "\0" in head or "\ufffd" in head[:-1] or stated not in (None, "utf-8")
+    if foreign or _BARE_RETURN.search(head):
+        text, encoding = _decode(content, stated)
+        text = re.sub("\r+\n?", "\n", text) if _BARE_RETURN.search(text) else text
+        content, head, stated = text.encode(), text[:_HEAD], "utf-8"
     if not head.strip():
         raise InputError("The file is empty.")
-    if "\0" in head[:1000]:
+    separator, header, skip = _find_header(head, names, options.get("separator") or _SEPARATORS)
+    if "\0" in head and header_fit(header, names)[0] < max(len(names), 1):
         raise InputError(
             "The file is not text, Parquet or a workbook. If it is compressed, unpack it; "
             f"if it is text, give its {option('encoding')}."
         )
-    text = _find_header(content, head, names, options)
-    dialect = Dialect(text.separator, encoding, "\r\n" if "\r\n" in head else "\n")
-    return Source(text.header, text.fetch, text.stream, dialect)
+    below = head.split("\n", skip + HEADER_SEARCH_ROWS)[skip:-1]
+    fields = (field for line in below for field in line.split(separator))
+    commas = separator != "," and has_decimal_commas(fields)
+    origin = Origin(skip + 1, options.get("decimal"), commas)
+    rows = _Rows(content, stated, separator, header, skip, origin)
+    dialect = Dialect(separator, encoding, "\r\n" if "\r\n" in head[:10_000] else "\n")
+    return Source(header, rows.fetch, rows.stream, dialect)
 
 
 def _decode(content: Path | bytes, encoding: str | None) -> tuple[str, str]:
@@ -86,14 +83,12 @@ def _decode(content: Path | bytes, encoding: str | None) -> tuple[str, str]:
         ) from None
 
 
-def _find_header(
-    content: Path | bytes, head: str, names: Sequence[str], options: FileOptions
-) -> "_Text":
-    """The separator and the row under which the requested names appear."""
+def _find_header(head: str, names: Sequence[str], separators: str) -> tuple[str, list[str], int]:
+    """The separator and row in which the requested names appear, and the lines up to its end."""
     lines = list(islice(io.StringIO(head), HEADER_SEARCH_ROWS))
     best: tuple[tuple[int, int], str, list[str], int] = ((-1, 0), ",", [], 0)
     for number in range(len(lines)):
-        for separator in options.get("separator") or _SEPARATORS:
+        for separator in separators:
             # Each line starts afresh, so a stray quote in a title cannot swallow the header.
             reader = csv.reader(lines[number:], delimiter=separator, skipinitialspace=True)
             try:
@@ -104,22 +99,19 @@ def _find_header(
                 best = fit, separator, row, number + reader.line_num
         if best[0] == (len(names), 2) or (not names and best[0][1] > 1 and number > 20):
             break
-    _, separator, header, skip = best
-    below = (field for line in lines[skip:] for field in line.strip().split(separator))
-    commas = separator != "," and any("," in f and _DECIMAL_COMMA.fullmatch(f) for f in below)
-    return _Text(content, separator, header, skip, commas, options)
+    return best[1:]
 
 
 @dataclass(frozen=True)
-class _Text:
+class _Rows:
     """The rows under a header. Polars reads them if they are regular, the csv module if not."""
 
     content: Path | bytes
+    encoding: str | None
     separator: str
     header: list[str]
     skip: int  # lines, to the end of the header
-    commas: bool
-    options: FileOptions
+    origin: Origin
 
     @cached_property
     def rows(self) -> int | None:
@@ -127,31 +119,33 @@ class _Text:
         return count_regular(self.content, self.separator, len(self.header), self.skip)
 
     def fetch(self, positions: Sequence[int], numeric: Collection[int]) -> Fetched:
-        origin = Origin(self.skip + 1, commas=self.commas)
-        plain = numeric and not self.commas and self.options.get("decimal") != ","
-        for parsed in ([numeric, ()] if plain else [()]) if self.rows else []:
+        # Polars parses plain numbers quickest. Others are left as text for `to_numbers`.
+        attempts = [numeric, ()] if numeric and self.origin.plain_numbers else [()]
+        for parsed in attempts if self.rows else []:
             frame = self._read_regular(positions, parsed)
             if frame is not None:
                 self._check_last_row()
-                return frame.get_columns(), origin
-        text = _decode(self.content, self.options.get("encoding"))[0]
+                return frame.get_columns(), self.origin
+        text = _decode(self.content, self.encoding)[0]
         columns, rows = read_records(text, self.separator, self.header, self.skip, positions)
-        return columns, Origin(rows, commas=self.commas)
+        return columns, replace(self.origin, rows=rows)
 
     def stream(self, positions: Sequence[int]) -> tuple[Any, Origin] | None:
-        if not self.rows or self.rows <= STREAM_ROWS:
+        if not self.rows or self.rows <= STREAM_ROWS or not self._each_row_fits():
             return None
         self._check_last_row()
         scan, used = self._scan(()), pl.col(f"c{i}" for i in positions)
-        last = pl.col(f"c{len(self.header) - 1}")
         try:
-            survey = scan.select(pl.all_horizontal(is_blank(used)).any().alias("blank"), last.max())
-            has_blanks = survey.collect(engine="streaming")["blank"].item()
+            blanks = scan.select(pl.all_horizontal(is_blank(used)).any())
+            has_blanks = blanks.collect(engine="streaming").item()
         except pl.exceptions.PolarsError:
             return None
         if has_blanks:
             scan = scan.filter(~pl.all_horizontal(is_blank(pl.all())))
-        return scan.select(used), Origin(commas=self.commas)
+        return scan.select(used), self.origin
+
+    def _each_row_fits(self) -> bool:
+        return bool(count_regular(self.content, self.separator, len(self.header), self.skip, True))
 
     def _scan(self, numeric: Collection[int]) -> pl.LazyFrame:
         kinds = [pl.Float64 if i in numeric else pl.String for i in range(len(self.header))]
@@ -167,14 +161,14 @@ class _Text:
     def _read_regular(
         self, positions: Sequence[int], numeric: Collection[int]
     ) -> pl.DataFrame | None:
-        # Polars notices a row that is too long only when it reads the last column. With none too
-        # long, the count of separators proves that none is too short.
+        # A short row has no last value. If none is short, the count proves that none is long.
         wanted = dict.fromkeys([*positions, len(self.header) - 1])
         try:
             frame = self._scan(numeric).select(f"c{i}" for i in wanted).collect()
         except pl.exceptions.PolarsError:
             return None
-        if frame.height != self.rows:
+        doubtful = frame[f"c{len(self.header) - 1}"].has_nulls()
+        if frame.height != self.rows or (doubtful and not self._each_row_fits()):
             return None
         if all(frame[f"c{i}"].has_nulls() for i in numeric):  # otherwise, no row can be blank
             suspects = (

@@ -127,7 +127,11 @@ def _from_pandas(name: str, values: Any) -> pl.Series:
     zoned = getattr(distinct, "tz", None) is not None
     levels = (_as_text if zoned else _from_list)(name, distinct.tolist())
     if levels.dtype == pl.String:
-        levels = levels.cast(pl.Enum(levels.drop_nulls().unique(maintain_order=True)))
+        kind = pl.Enum(levels.drop_nulls().unique(maintain_order=True))
+        if len(kind.categories) == len(levels) and codes.min(initial=0) >= 0:
+            physical = pl.Series(dtype=kind).to_physical().dtype
+            return pl.Series(codes).cast(physical).cat.to(kind)
+        levels = levels.cast(kind)
     return levels.extend_constant(None, 1).gather(codes)  # pandas codes a missing value as -1
 
 

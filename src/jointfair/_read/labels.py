@@ -8,8 +8,10 @@ from decimal import Decimal
 
 from jointfair._table import MISSING_LABEL
 
-# No leading zeros: 01 is a code. No bare exponent either: so is 1E5.
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+]?[0-9]{1,3})?|e[-+][0-9]{1,3})?")
+# 01, 1E5 and 7E-1 are likelier to be codes than numbers that a program wrote.
+_NUMBER = re.compile(
+    r"-?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+]?[0-9]{1,3})?|e[-+][0-9]{1,3}|E[-+][0-9]{2})?"
+)
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*")
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_WORDS = {month[:n]: month[:3] for month in _MONTHS.split() for n in (3, 4, 9)}

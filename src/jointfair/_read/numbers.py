@@ -64,7 +64,7 @@ def parse_numbers(
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
         return (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy(), None
     text = column.cast(pl.String)
-    if origin.decimal != "," and not origin.commas:
+    if origin.plain_numbers:
         plain = text.cast(pl.Float64, strict=False)
         unread = text.filter(plain.is_null()).drop_nulls()
         if unread.str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS).all():
@@ -83,13 +83,14 @@ def text_as_number(
     raw = nw.col(column).cast(nw.String).fill_null("")
     text = raw.str.replace_all("[\u00a0\u202f\u2009\t\r\n]", " ").str.strip_chars(" ")
     present = ~text.str.to_lowercase().is_in(MISSING_WORDS)
-    if origin.decimal != "," and not origin.commas:
+    if origin.plain_numbers:
         plain = raw.str.contains(_PLAIN)
         if frame.filter(~plain).filter(present).head(1).collect().is_empty():
             return nw.when(plain).then(raw).cast(nw.Float64), ~plain & present
 
     bare = (
         text.str.to_lowercase()
+        .str.replace_all("[0-9][$€£¥₹][0-9]", "?")  # 5$50 is not 550
         .str.replace_all(" ?[$€£¥₹] ?", "")
         .str.replace_all("−", "-")
         .str.replace_all("^true$", "1")

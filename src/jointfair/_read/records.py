@@ -2,7 +2,7 @@
 
 import csv
 import io
-import sys
+import math
 from array import array
 from collections.abc import Sequence
 from itertools import islice
@@ -24,11 +24,16 @@ def open_bytes(content: Path | bytes) -> BinaryIO:
     return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
 
 
-def count_regular(content: Path | bytes, separator: str, width: int, skip: int) -> int | None:
-    """The number of rows after `skip` lines, if their quotes and separators add up."""
+def count_regular(
+    content: Path | bytes, separator: str, width: int, skip: int, each_row: bool = False
+) -> int | None:
+    """The number of rows after `skip` lines, if their quotes and separators add up.
+
+    The separators are counted in total, or, more slowly, in each row.
+    """
     mark = ord(separator)
     rows = marks = quoted = 0
-    tail = b""
+    tail, first_odd = b"", math.inf
     with open_bytes(content) as file:
         for _ in range(skip):
             file.readline()
@@ -43,12 +48,19 @@ def count_regular(content: Path | bytes, separator: str, width: int, skip: int) 
                 spans = np.diff(quotes, prepend=0, append=data.size)
                 data = data * np.repeat(np.arange(spans.size) % 2 == quoted, spans)
                 quoted = (quoted + quotes.size) % 2
-            rows += np.count_nonzero(data == _NEWLINE)
-            marks += np.count_nonzero(data == mark)
+            if each_row:
+                ends = np.flatnonzero(data[(data == mark) | (data == _NEWLINE)] == _NEWLINE)
+                odd = np.flatnonzero(
+                    (rows + marks + ends + 1) != (rows + 1 + np.arange(ends.size)) * width
+                )
+                first_odd = min(first_odd, rows + odd[0]) if odd.size else first_odd
+            rows += int(np.count_nonzero(data == _NEWLINE))
+            marks += int(np.count_nonzero(data == mark))
             tail = tail[-1024:] + block[-1024:]
     body = tail.rstrip(b"\r\n")
     rows += 1 - tail.count(b"\n", len(body))  # however many line ends follow the last row
-    return int(rows) if body and not quoted and marks == rows * (width - 1) else None
+    regular = body and not quoted and marks == rows * (width - 1) and first_odd >= rows
+    return rows if regular else None
 
 
 def read_records(
@@ -64,7 +76,7 @@ def read_records(
     schema = {f"c{i}": pl.String for i in positions}
     batches, batch, numbers = [], [], array("q")
     number, last, usual = skip, [""], None
-    limit = csv.field_size_limit(min(sys.maxsize, 2**31 - 1) if strict else csv.field_size_limit())
+    limit = csv.field_size_limit(2**31 - 1 if strict else csv.field_size_limit())
     try:
         for number, row in enumerate(reader, skip + 1):
             if not "".join(row).strip():

@@ -24,6 +24,11 @@ class Origin:
     decimal: str | None = None  # the decimal mark, if the user stated it
     commas: bool = False  # the file has decimal commas in it
 
+    @property
+    def plain_numbers(self) -> bool:
+        """Whether 1.234 can be taken at face value."""
+        return self.decimal == "." or (self.decimal is None and not self.commas)
+
     def row(self, index: int) -> str:
         if self.rows is None:
             return f"row {index} (counting from 0)"
@@ -101,6 +106,12 @@ def refuse_total_row(last: Sequence[str], where: str) -> None:
     filled = [value.strip() for value in last if value.strip()]
     if 0 < len(filled) < len(last) and re.fullmatch(r"(?i)(grand )?totals?:?", filled[0]):
         raise InputError(f"The table ends with a {filled[0]!r} line, in {where}. Delete that row.")
+
+
+def has_decimal_commas(fields: Iterable[str]) -> bool:
+    """Whether any of these is a number whose comma cannot be separating thousands."""
+    number = r"\W{0,3}(0,\d+|[\d. ]*\d,(\d{1,2}|\d{4,}))\W{0,3}"
+    return any("," in field and re.fullmatch(number, field) for field in fields)
 
 
 def is_blank(column: pl.Expr) -> pl.Expr:

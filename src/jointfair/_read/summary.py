@@ -159,7 +159,9 @@ def _code(
     return [
         code_bands(name, entries[column].to_numpy().astype(np.uint8), entry)
         if isinstance(entry, tuple)
-        else code_column(to_series(name, entries[column]), entry, origin, entries["rows"].to_numpy())
+        else code_column(
+            to_series(name, entries[column]), entry, origin, entries["rows"].to_numpy()
+        )
         for column, (name, entry) in zip(groups, bins.items(), strict=True)
     ]
 
@@ -173,7 +175,7 @@ def _score_bin(
     cannot coarsen the bulk. Ties gather at the median and the ends, which get bins of their own.
     """
     value, low, high = nw.col(column), float(runs.lows[0]), float(runs.highs[0])
-    finest = max((high - low) * 1e-15, 1e-300)
+    finest = max((high - low) * 1e-40, 1e-200)
     runs = zoom(frame, column, runs, bands=8, rows=runs.counts[0] / 16, width=finest)
     octiles = runs.at_quantiles(8)
     centre = float(runs.lows[octiles[3]])

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from jointfair._read.numbers import SCORE, to_numbers, to_weights
 from jointfair._read.options import FileOptions
 from jointfair._read.source import IN_MEMORY, NO_ROWS, Origin, locate
 from jointfair._table import Coding, Table
+
+_THREADED_ROWS = 500_000
 
 
 def read_table(
@@ -40,7 +43,12 @@ def read_table(
     names = _check_names([*scores, *groups, *weights])
     entries = check_bins(bins, groups)
     source = open_source(data, names, options)
-    if summarize and len(scores) == 1 and groups and (lazy := stream_columns(source, names, options)):
+    if (
+        summarize
+        and len(scores) == 1
+        and groups
+        and (lazy := stream_columns(source, names, options))
+    ):
         frame, keys, origin = lazy
         with engine_errors():
             return summary.summarize(frame, keys, scores[0], entries, weight, threshold, origin)
@@ -127,5 +135,9 @@ def _build(
         raise InputError(NO_ROWS)
     numbers = {column.name: to_numbers(column, origin, SCORE) for column in scores}
     weights = None if weight is None else to_weights(weight, origin)
-    coded = [code_column(column, entry, origin) for column, entry in groups]
+    if groups[1:] and len(groups[0][0]) >= _THREADED_ROWS:
+        with ThreadPoolExecutor(min(pl.thread_pool_size(), 4)) as pool:
+            coded = list(pool.map(lambda group: code_column(*group, origin), groups))
+    else:
+        coded = [code_column(column, entry, origin) for column, entry in groups]
     return Table(numbers, tuple(c for c, _ in coded), tuple(codes for _, codes in coded), weights)

@@ -43,7 +43,7 @@ class Whole:
 
     def _as_text(self, added: pl.Series, separator: str) -> bytes:
         dialect, origin = self.dialect or Dialect(separator), self.columns.origin
-        if origin.decimal == "," or (origin.commas and origin.decimal is None):
+        if not origin.plain_numbers:
             added = added.cast(pl.String).str.replace(".", ",", literal=True)
         text = io.StringIO()
         writer = csv.writer(text, delimiter=dialect.separator, lineterminator=dialect.newline)
