@@ -7,17 +7,19 @@ from jointfair._errors import InputError
 from jointfair._version import __version__
 
 if TYPE_CHECKING:
-    from jointfair._api.audit import audit
+    from jointfair._api.audit import audit, joint_disparity
 
 # Names load on first use, so that `jointfair --help` never waits for Numba or Polars.
 _HOMES = {
     "audit": "audit",
+    "joint_disparity": "audit",
 }
 
 __all__ = [
     "InputError",
     "__version__",
     "audit",
+    "joint_disparity",
 ]
 
 

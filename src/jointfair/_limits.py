@@ -5,6 +5,7 @@ import numbers
 from jointfair._errors import InputError
 
 MAX_ATTRIBUTES = 30
+MAX_EXACT_ATTRIBUTES = 12  # beyond, Shapley values come from sampled orders
 MAX_CELLS = 100_000  # occupied (stratum, cell) pairs
 MAX_LEVELS = 500  # over all attributes but the one with most
 MAX_GRID = 10_000

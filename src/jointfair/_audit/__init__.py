@@ -1,0 +1,1 @@
+"""One audit from table to document: settings, row accounting, analysis, labels."""

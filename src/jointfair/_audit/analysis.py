@@ -1,0 +1,107 @@
+"""Every number of one audit, still without labels."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from jointfair._audit.cohort import Cohort
+from jointfair._audit.settings import Settings
+from jointfair._infer.allocation import Corrected, corrected
+from jointfair._infer.bootstrap import Draws, Resampler, batch_count
+from jointfair._infer.permutation import p_value, permute
+from jointfair._infer.search import Search, rejects, search_groups
+from jointfair._limits import MAX_EXACT_ATTRIBUTES
+from jointfair._measure import game
+from jointfair._measure.additive import Additive
+from jointfair._measure.conditional import conditional_audits
+from jointfair._measure.curves import equal_steps
+from jointfair._measure.decomposition import Decomposition, decompose
+from jointfair._measure.geometry import Integrals
+from jointfair._measure.groups import Groups, compare_groups
+from jointfair._measure.lattice import Lattice
+from jointfair._measure.sample import Sample
+
+MAX_LISTED_ATTRIBUTES = 5  # all orders are listed up to here
+_ORDER_PAIRS = 64
+_MOST_CONDITIONAL_WORK = 10**9  # entries × conditional audits, with more attributes than are listed
+_MOST_LATTICE_GROUPS = 600_000  # past this, each batch of the bootstrap follows a few orders
+
+
+@dataclass(frozen=True)
+class Analysis:
+    found: Decomposition
+    mean_shift: Decomposition
+    sampled_orders: np.ndarray | None  # (pairs, 2, attributes), if the Shapley values are sampled
+    conditional: dict[tuple[int, int], float] | None  # by (earlier attributes, attribute)
+    retained: list[Groups]  # the cells, then each attribute's levels
+    everyone: list[Groups]  # the same, small cells included
+    statistics: np.ndarray | None  # (1 + draws, 1 + attributes): joint, then marginal
+    search: Search | None
+    resampler: Resampler | None
+    draws: Draws | None
+    corrected: Corrected | None
+    rejected: bool  # false only if a test was run and did not reject
+
+
+def analyze(cohort: Cohort, settings: Settings) -> Analysis:
+    sample, grid, level = cohort.retained, settings.grid, settings.confidence_level
+    d = len(cohort.attributes)
+    for_orders, for_tests, for_search, for_bootstrap = np.random.default_rng(settings.rng).spawn(4)
+
+    exact = d <= MAX_EXACT_ATTRIBUTES
+    orders = game.sample_orders(d, _ORDER_PAIRS, for_orders)
+    lattice = Lattice.complete(sample) if exact else Lattice.along(sample, orders)
+    pairs = [1 << i | 1 << j for i, j in combinations(range(d), 2)] if exact else []
+    additive = {mask: Additive.of(sample, game.members(mask)) for mask in [(1 << d) - 1, *pairs]}
+    curves = sample.curves.on_grid(grid)
+    found = decompose(sample, curves, lattice, additive)
+    means = equal_steps(curves.means(sample.origin)[:, None])
+    mean_shift = decompose(sample, means, lattice, additive, bands=1)
+
+    retained = everyone = _groupings(sample, grid, found.blocks)
+    if cohort.everyone is not sample:
+        everyone = _groupings(cohort.everyone, grid)
+    conditional = None
+    work = sample.entries.sum() * d * 2.0 ** (d - 1)
+    if d <= MAX_LISTED_ATTRIBUTES or (exact and work <= _MOST_CONDITIONAL_WORK):
+        conditional = conditional_audits(sample, grid)
+        conditional |= {(0, j): levels.disparity for j, levels in enumerate(retained[1:])}
+
+    statistics = search = resampler = draws = estimates = None
+    rejected = True
+    if settings.n_permutations:
+        null = permute(sample, retained, grid, settings.n_permutations, for_tests)
+        statistics, rejected = null.audits, bool(rejects(p_value(null.audits[:, 0]), level))
+        if everyone is not retained:
+            null = permute(cohort.everyone, everyone, grid, settings.n_permutations, for_search)
+        search = search_groups(cohort.everyone, everyone, null, level)
+    if settings.n_bootstrap:
+        lattices = [lattice]
+        if not exact or lattice.size.sum() > _MOST_LATTICE_GROUPS:
+            shares = np.array_split(orders, min(batch_count(settings.n_bootstrap), len(orders)))
+            lattices = [Lattice.along(sample, share) for share in shares]
+        resampler = Resampler.of(sample, lattices, additive[(1 << d) - 1], grid)
+        draws = resampler.run(settings.n_bootstrap, for_bootstrap)
+        estimates = corrected(found, sample.variance, draws, rejected, level)
+
+    return Analysis(
+        found=found,
+        mean_shift=mean_shift,
+        sampled_orders=None if exact else orders,
+        conditional=conditional,
+        retained=retained,
+        everyone=everyone,
+        statistics=statistics,
+        search=search,
+        resampler=resampler,
+        draws=draws,
+        corrected=estimates,
+        rejected=rejected,
+    )
+
+
+def _groupings(sample: Sample, grid: int | None, blocks: Integrals | None = None) -> list[Groups]:
+    d = sample.levels.shape[1]
+    cells = compare_groups(sample, list(range(d)), grid, blocks)
+    return [cells] + [compare_groups(sample, [j], grid) if d > 1 else cells for j in range(d)]

@@ -1,0 +1,61 @@
+"""Which groups are treated differently, allowing for having looked at all of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jointfair._infer.intervals import critical_value
+from jointfair._infer.permutation import Null, p_value
+from jointfair._measure.groups import Groups
+from jointfair._measure.sample import Sample
+
+_AT_ONCE = 2048  # groups
+_BORROWED_ROWS = 2  # a small group's spread is pulled toward everyone's by this many rows
+
+
+@dataclass(frozen=True)
+class Search:
+    """One entry per group, in the order of the groupings."""
+
+    p_adjusted: np.ndarray
+    gap_low: np.ndarray  # a lower bound on the root distance, for all groups at once
+
+
+def search_groups(
+    sample: Sample, groupings: list[Groups], null: Null, confidence_level: float
+) -> Search:
+    """Compare each group's studentized distance with the largest one of every permutation."""
+    observed, largest = [], np.full(len(null.search), -np.inf)
+    for first in range(0, null.search.shape[1], _AT_ONCE):
+        part = null.search[:, first : first + _AT_ONCE].astype(float)
+        mean, sd = part.mean(axis=0), part.std(axis=0)
+        varies = sd > 1e-6 * mean
+        studentized = np.where(varies, (part - mean) / np.where(varies, sd, 1), -1e9)
+        observed.append(studentized[0])
+        largest = np.maximum(largest, studentized.max(axis=1))
+    p_adjusted = p_value(largest, np.concatenate(observed))
+
+    # By the triangle inequality, the true gap is at least the observed one less the noise.
+    alpha = 1 - confidence_level
+    noise = null.gap_mean + critical_value(1 - 2 * alpha / len(p_adjusted)) * null.gap_sd
+    noise *= np.concatenate([_relative_spread(sample, grouping) for grouping in groupings])
+    gap = np.concatenate([np.sqrt(grouping.distance.sum(axis=1)) for grouping in groupings])
+    return Search(
+        p_adjusted, np.where(rejects(p_adjusted, confidence_level), gap - noise, 0).clip(0)
+    )
+
+
+def rejects(p: np.ndarray | float, confidence_level: float) -> np.ndarray:
+    return np.less_equal(p, 1 - confidence_level + 1e-12)
+
+
+def _relative_spread(sample: Sample, groups: Groups) -> np.ndarray:
+    """How much noisier each group is than one drawn from the pool of its strata."""
+    pooled = sample.spread(sample.stratum)[1][sample.stratum]
+    expected = np.bincount(groups.of_block, sample.share * pooled)
+    pool = sample.groups(groups.attributes)
+    own = np.bincount(groups.of_block, sample.share * sample.spread(pool)[1][pool])
+    ratio = np.divide(own, expected, out=np.ones_like(own), where=expected > 0)
+    # The barycenter has noise too, so a large group never gains much from a small spread.
+    ratio = (groups.rows * ratio + _BORROWED_ROWS) / (groups.rows + _BORROWED_ROWS)
+    return np.sqrt(np.maximum(ratio, groups.share))

@@ -1,0 +1,152 @@
+"""Quantile functions of groups of rows, stored end to end."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from jointfair._runtime import jit
+
+NONE = np.empty(0)  # stands for an absent array, so that each kernel is compiled once
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Curve g is the step function through `values[start[g]:stop[g]]`, which ascend."""
+
+    values: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
+    cumulative: np.ndarray  # running mass within each curve; NONE if every value has mass 1
+    cumulative_square: np.ndarray  # running sum of squared weights; NONE without weights
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Curves":
+        return replace(self, start=self.start[chosen].copy(), stop=self.stop[chosen].copy())
+
+    @property
+    def mass(self) -> np.ndarray:
+        if self.cumulative.size:
+            return self.cumulative[self.stop - 1]
+        return (self.stop - self.start).astype(float)
+
+    @property
+    def effective_rows(self) -> np.ndarray:
+        """Kish's effective sample size of each curve."""
+        if self.cumulative_square.size:
+            return self.mass**2 / self.cumulative_square[self.stop - 1]
+        return self.mass
+
+    def index(self, levels: np.ndarray) -> np.ndarray:
+        """Where in `values` each curve is at `levels`, which are (k,) or (curves, k)."""
+        # A level on a step takes the lower value, whichever way rounding has moved the step.
+        nudged = np.broadcast_to(levels, (len(self), levels.shape[-1])) - 1e-13
+        found = np.empty(nudged.shape, np.int64)
+        _locate_all(self.cumulative, self.start, self.stop, np.ascontiguousarray(nudged), found)
+        return found
+
+    def at(self, levels: np.ndarray) -> np.ndarray:
+        return self.values[self.index(levels)]
+
+    def before(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each curve's mass and squared weights ahead of `index`, which is (curves, k)."""
+        ahead = index - self.start[:, None]
+        if not self.cumulative.size:
+            return ahead.astype(float), ahead.astype(float)
+        square = self.cumulative_square if self.cumulative_square.size else self.cumulative
+        return self.cumulative[index - 1] * (ahead > 0), square[index - 1] * (ahead > 0)
+
+    def up_to(self, levels: np.ndarray, *, whole_rows: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Each curve's mass and squared weights up to `levels`, or to the end of the rows there."""
+        index = self.index(levels)
+        (mass, square), (mass_after, square_after) = self.before(index), self.before(index + 1)
+        step = mass_after - mass
+        # Rounding can swallow a weight that is tiny beside the running sum.
+        weight = np.where(square_after > square, square_after - square, step**2)
+        weight = np.divide(weight, step, out=np.ones_like(step), where=step > 0)
+        part = levels * self.mass[:, None] - mass
+        if whole_rows:
+            part = np.maximum(np.ceil(part / weight - 1e-6), 1) * weight
+        part = np.clip(part, 0, step)
+        return mass + part, square + part * weight
+
+    def search(self, scores: np.ndarray, *, inclusive: bool) -> np.ndarray:
+        """Each curve's index past its values that are below `scores`, or equal if `inclusive`."""
+        bounds = scores if inclusive else np.nextafter(scores, -np.inf)
+        found = np.empty((len(self), len(scores)), np.int64)
+        _search_all(self.values, self.start, self.stop, np.array(bounds, float), found)
+        return found
+
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each curve's mean, as an offset from its middle value, and its variance."""
+        return _moments(self.values, self.cumulative, self.start, self.stop)
+
+    def means(self, origin: float) -> np.ndarray:
+        """Each curve's mean less `origin`, which keeps their precision under a large offset."""
+        return (self.values[(self.start + self.stop) // 2] - origin) + self.moments()[0]
+
+    def on_grid(self, grid: int | None) -> "Curves":
+        """The curves as the fixed-grid estimator sees them; themselves if `grid` is None."""
+        return self if grid is None else equal_steps(self.at((np.arange(grid) + 0.5) / grid))
+
+
+def equal_steps(values: np.ndarray) -> Curves:
+    """One curve per row of `values`, with steps of equal width."""
+    start = np.arange(len(values)) * values.shape[1]
+    return Curves(values.flatten(), start, start + values.shape[1], NONE, NONE)
+
+
+@jit
+def past(ascending: np.ndarray, first: int, stop: int, bound: float) -> int:
+    """The first index in [first, stop] whose value is above `bound`."""
+    length = stop - first
+    while length > 0:
+        half = length >> 1
+        first += (length - half) * (ascending[first + half] <= bound)
+        length = half
+    return first
+
+
+@jit
+def locate(cumulative: np.ndarray, start: int, stop: int, level: float) -> int:
+    """The index of the step of one curve that covers `level`."""
+    if cumulative.size:
+        return past(cumulative, start, stop - 1, level * cumulative[stop - 1])
+    return min(start + int(level * (stop - start)), stop - 1)
+
+
+@jit
+def _locate_all(
+    cumulative: np.ndarray, start: np.ndarray, stop: np.ndarray, levels: np.ndarray, out: np.ndarray
+) -> None:
+    for g in range(len(start)):
+        for k in range(levels.shape[1]):
+            out[g, k] = locate(cumulative, start[g], stop[g], levels[g, k])
+
+
+@jit
+def _search_all(
+    values: np.ndarray, start: np.ndarray, stop: np.ndarray, bounds: np.ndarray, out: np.ndarray
+) -> None:
+    for g in range(len(start)):
+        for k in range(len(bounds)):
+            out[g, k] = past(values, start[g], stop[g], bounds[k])
+
+
+@jit
+def _moments(
+    values: np.ndarray, cumulative: np.ndarray, start: np.ndarray, stop: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    offset, variance = np.empty(len(start)), np.empty(len(start))
+    for g in range(len(start)):
+        middle = values[(start[g] + stop[g]) // 2]
+        total = first = second = 0.0
+        for i in range(start[g], stop[g]):
+            mass = cumulative[i] - total if cumulative.size else 1.0
+            total += mass
+            first += mass * (values[i] - middle)
+            second += mass * (values[i] - middle) ** 2
+        offset[g] = first / total
+        variance[g] = max(second / total - offset[g] ** 2, 0.0)
+    return offset, variance
