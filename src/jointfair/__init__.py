@@ -8,18 +8,28 @@ from jointfair._version import __version__
 
 if TYPE_CHECKING:
     from jointfair._api.audit import audit, joint_disparity
+    from jointfair._api.dependence import dependence, hsic
+    from jointfair._api.query import QueryError, query_audit
 
 # Names load on first use, so that `jointfair --help` never waits for Numba or Polars.
 _HOMES = {
     "audit": "audit",
     "joint_disparity": "audit",
+    "dependence": "dependence",
+    "hsic": "dependence",
+    "query_audit": "query",
+    "QueryError": "query",
 }
 
 __all__ = [
     "InputError",
+    "QueryError",
     "__version__",
     "audit",
+    "dependence",
+    "hsic",
     "joint_disparity",
+    "query_audit",
 ]
 
 
