@@ -96,7 +96,7 @@ def test_absurd_bins(bins):
         code([1, 2], bins)
 
 
-@pytest.mark.parametrize("values", [list(range(26)), [*(f"${i}.50" for i in range(26)), "NA"]])
+@pytest.mark.parametrize("values", [list(range(26)), [*(f"${i}.50" for i in range(26)), "unknown"]])
 def test_many_numbers_need_bins_or_codes(values):
     assert len(code(values[:25] * 9)[0].labels) == 25
     with pytest.raises(InputError, match=r"--bins x=6\.\d,1\d,19\).*--bins x=codes"):

@@ -28,7 +28,7 @@ RESAVED = {
     "mark before a quote": QUOTED.encode("utf-8-sig"),
     "windows-1252": CLEAN.encode("cp1252"),
     "utf-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 unmarked": CLEAN.encode("utf-16-le"),
+    "utf-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "cr cr lf": CLEAN.replace("\n", "\r\r\n"),
@@ -68,6 +68,16 @@ def test_standard_input_and_open_files(monkeypatch):
 def test_an_accent_far_down_a_windows_file(tmp_path):
     path = save(tmp_path, ("g,s\n" + "plain,1\n" * 40_000 + "São,2\n").encode("cp1252"))
     assert read_table(path, scores=["s"], groups=["g"]).codings[0].labels == ("plain", "São")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_short_files_with_a_few_accents(tmp_path, encoding):
+    rng = np.random.default_rng(0)
+    words = ["José", "Müller", "São", "€5", "Ærø", "œuf", "°C", "½", "a–b", "É", "ß", "plain"]
+    for _ in range(60):
+        values = rng.choice(rng.choice(words, 2), rng.integers(1, 100)).tolist()
+        text = "g,s\r" + "".join(f"{value},0.5\r" for value in values)
+        assert read_frame(save(tmp_path, text.encode(encoding)), ["g"])["g"].to_list() == values
 
 
 def test_options_override_what_is_found(tmp_path):
@@ -138,6 +148,7 @@ def test_an_exact_name_beats_another_case(tmp_path):
         ("g,s\n\na,1\n\nb,high\nb,low\n", "2 values that are not numbers.*'high' in row 5"),
         ("g,s\na,1\nb,-inf\n", "infinite.*-inf in row 3"),
         (gzip.compress(CLEAN.encode())[:-20], "cut short"),
+        (CLEAN.encode("utf-16-le"), "--encoding"),
         (bytes(range(256)) * 4, "--encoding"),
     ],
 )

@@ -37,8 +37,10 @@ def check_bins(bins: Mapping[Any, Any] | None, groups: Sequence[str]) -> dict[st
 
 
 def check_entry(name: str, entry: Any) -> Bins:
-    if entry is None or (isinstance(entry, str) and entry == "codes"):
-        return entry
+    if entry is None:
+        return None
+    if isinstance(entry, str) and entry == "codes":
+        return "codes"
     if isinstance(entry, numbers.Integral) and 2 <= int(entry) <= MAX_BANDS:
         return int(entry)
     if isinstance(entry, Iterable) and not isinstance(entry, str | bytes | Mapping):
@@ -74,7 +76,7 @@ def band_codes(values: np.ndarray, cuts: Sequence[float]) -> np.ndarray:
 def equal_cuts(
     lows: np.ndarray, highs: np.ndarray, counts: np.ndarray, bands: int
 ) -> tuple[float, ...]:
-    """Cuts for bands as equal in size as ties allow, given sorted runs of values and their sizes."""
+    """Cuts for bands as equal as ties allow, given sorted runs of values and their sizes."""
     below = np.cumsum(counts)[:-1]
     if not below.size:
         return ()

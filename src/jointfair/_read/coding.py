@@ -40,9 +40,12 @@ def code_column(
     coding, codes = _code_values(column.name, found, origin, rows)
     levels = len(coding.labels) - (coding.missing is not None)
     if bins is None and levels > MAX_UNBINNED:
-        total = len(column) if rows is None else int(rows.sum())
-        if 2 * levels > total or holds_numbers(found.values, origin):
-            raise too_many_values(found.values.alias(column.name), levels, origin)
+        texts = found.values.alias(column.name)
+        quantities = texts.filter(texts.str.contains("[0-9]"))  # ages stay ages beside "unknown"
+        if len(quantities) > MAX_UNBINNED and holds_numbers(quantities, origin):
+            raise too_many_values(quantities, levels, origin)
+        if 2 * levels > (len(column) if rows is None else int(rows.sum())):
+            raise too_many_values(texts, levels, origin)
     return coding, found.spread(codes)
 
 

@@ -32,14 +32,20 @@ from jointfair._read.source import (
 
 _HEAD = 1 << 18
 _SEPARATORS = ",;\t|"
-# Left to choose among all code pages, the library misreads short Western files.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Judging by how the text looks, the library misreads tables with a few accents. With these
+# settings it takes the encoding that a byte-order mark names, or else the one that fits.
+_DETECTION: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "utf_32", "cp1252"],
+    "preemptive_behaviour": False,
+    "steps": 1,
+    "chunk_size": 1,
+}
 _BARE_RETURN = re.compile("\r[^\n]")
 
 
 def open_delimited(content: Path | bytes, names: Sequence[str], options: FileOptions) -> Source:
     with open_bytes(content) as file:
-        start = file.read(_HEAD)
+        start = file.read(_HEAD) + file.readline(16 * _HEAD)
     head = start.decode("utf-8-sig", "replace")
     encoding = "utf-8-sig" if start.startswith(codecs.BOM_UTF8) else "utf-8"
     stated = options.get("encoding")
@@ -48,7 +54,7 @@ def open_delimited(content: Path | bytes, names: Sequence[str], options: FileOpt
     if foreign or _BARE_RETURN.search(head):
         text, encoding = _decode(content, stated)
         text = re.sub("\r+\n?", "\n", text) if _BARE_RETURN.search(text) else text
-        content, head, stated = text.encode(), text[:_HEAD], "utf-8"
+        content, head, stated = text.encode(), text[: len(start)], "utf-8"
     if not head.strip():
         raise InputError("The file is empty.")
     separator, header, skip = _find_header(head, names, options.get("separator") or _SEPARATORS)
@@ -72,7 +78,7 @@ def _decode(content: Path | bytes, encoding: str | None) -> tuple[str, str]:
 
     raw = content.read_bytes() if isinstance(content, Path) else content
     if encoding is None:
-        match = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1.0).best()
+        match = charset_normalizer.from_bytes(raw, **_DETECTION).best()
         encoding = "utf-8" if match is None else match.encoding
     try:
         return raw.decode(encoding).removeprefix("\ufeff"), encoding

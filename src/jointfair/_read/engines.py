@@ -24,9 +24,11 @@ def open_engine(data: Any) -> Source | None:
         if not isinstance(frame, nw.LazyFrame):
             return None
         header = frame.collect_schema().names()
+        if frame.implementation.is_spark_like():  # Spark takes a dot in a name for a field access
+            frame = nw.from_native(frame.to_native().toDF(*map(str, range(len(header)))))
 
     def stream(positions: Sequence[int]) -> tuple[Any, Origin]:
-        return frame.select(nw.col(header[i]).alias(f"c{i}") for i in positions), IN_MEMORY
+        return frame.select(nw.nth(i).alias(f"c{i}") for i in positions), IN_MEMORY
 
     def fetch(positions: Sequence[int], numeric: Collection[int]) -> Fetched:
         with engine_errors():

@@ -74,7 +74,7 @@ def to_series(name: str, values: Any) -> pl.Series:
     elif is_a(values, "pyarrow", "Array", "ChunkedArray"):
         series = pl.Series(values)
     elif isinstance(values, list | tuple | range):
-        nested = len(values) > 0 and np.ndim(values[0]) > 0
+        nested = len(values) > 0 and isinstance(values[0], list | np.ndarray)
         series = _from_numpy(name, np.array(values, object)) if nested else _from_list(name, values)
     else:
         series = _from_numpy(name, np.asanyarray(values))
@@ -116,7 +116,9 @@ def _from_pandas(name: str, values: Any) -> pl.Series:
     if is_a(array, "pandas.arrays", "ArrowExtensionArray"):
         return pl.Series(array.__arrow_array__())
     if dtype.kind == "f":
-        return _from_numpy(name, values.to_numpy(f"f{dtype.itemsize}", na_value=np.nan))
+        return _from_numpy(
+            name, values.to_numpy(getattr(dtype, "numpy_dtype", float), na_value=np.nan)
+        )
     if dtype.name == "category":
         codes, distinct = array.codes, array.categories
     else:
@@ -170,7 +172,7 @@ def _as_text(name: str, values: Sequence[Any]) -> pl.Series:
 
     def text(value: Any) -> str | None:
         if isinstance(value, str):
-            return value
+            return value.encode(errors="backslashreplace").decode()  # Polars refuses surrogates
         if isinstance(value, list | dict | set | np.ndarray):
             raise _not_single_values(name)
         written = value.decode(errors="replace") if isinstance(value, bytes) else str(value)

@@ -58,7 +58,7 @@ def number_label(number: float | str) -> str:
 
 
 def in_order(labels: Sequence[str]) -> list[str]:
-    """Numbers by size, dates by date, and other text in natural order: 'band 2' before 'band 10'."""
+    """Numbers by size, dates by date, other text in natural order: 'band 2' before 'band 10'."""
     natural = sorted(labels, key=_natural_key)
     return _by_date(natural) or natural
 

@@ -135,9 +135,13 @@ def _build(
         raise InputError(NO_ROWS)
     numbers = {column.name: to_numbers(column, origin, SCORE) for column in scores}
     weights = None if weight is None else to_weights(weight, origin)
+
+    def code(group: tuple[pl.Series, Bins]) -> tuple[Coding, np.ndarray]:
+        return code_column(group[0], group[1], origin)
+
     if groups[1:] and len(groups[0][0]) >= _THREADED_ROWS:
         with ThreadPoolExecutor(min(pl.thread_pool_size(), 4)) as pool:
-            coded = list(pool.map(lambda group: code_column(*group, origin), groups))
+            coded = list(pool.map(code, groups))
     else:
-        coded = [code_column(column, entry, origin) for column, entry in groups]
+        coded = [code(group) for group in groups]
     return Table(numbers, tuple(c for c, _ in coded), tuple(codes for _, codes in coded), weights)

@@ -67,11 +67,17 @@ def check_table_path(path: str | os.PathLike[str]) -> list[str]:
     return suffixes
 
 
-def read_whole(data: Any, names: Sequence[str], options: FileOptions | None = None) -> Whole:
-    """Read every column. `names` are those that will be used, which show where the header is."""
+def read_whole(
+    data: Any, names: Sequence[str], options: FileOptions | None = None, numeric: Sequence[str] = ()
+) -> Whole:
+    """Read every column. `names` are those that will be used, which show where the header is.
+
+    Those of them in `numeric` keep their numbers, where a Stata file would give value labels.
+    """
     source = open_source(data, names, options)
     found = locate(source.header, names)
-    fetched, origin = source.fetch(range(len(source.header)), ())
+    unlabelled = () if source.dialect else {i for name in numeric for i in found[name]}
+    fetched, origin = source.fetch(range(len(source.header)), unlabelled)
     unique: dict[str, pl.Series] = {}
     for title, column in zip(source.header, fetched, strict=True):
         key, nth = title, 1
