@@ -1,0 +1,128 @@
+"""Numbers and labels as people read them, and labels made harmless wherever they go."""
+
+import math
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
+
+Record = dict[str, Any]
+
+NOT_SHOWN = "-"
+# These reorder the text that follows them, so a label could rewrite the numbers beside it.
+_DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_NEVER_TEXT = frozenset("\ufffe\uffff") | _DIRECTION_CONTROLS
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def number(value: float | None, digits: int = 3, *, sign: bool = False) -> str:
+    """To `digits` significant digits, without an exponent unless it is extreme."""
+    if value is None:
+        return NOT_SHOWN
+    if value == 0:
+        return "0"
+    plus, scientific = "+" if sign else "", f"{value:.{digits - 1}e}"
+    exponent = int(scientific.partition("e")[2])
+    if not -6 <= exponent < 12:
+        return f"{value:{plus}.{digits - 1}e}"
+    return f"{float(scientific):{plus},.{max(digits - 1 - exponent, 0)}f}"
+
+
+def fixed(value: float | None, decimals: int = 2) -> str:
+    """To a fixed number of decimals, for ratios and other numbers without units."""
+    return NOT_SHOWN if value is None else f"{round(value, decimals) + 0.0:,.{decimals}f}"
+
+
+def percent(share: float | None, decimals: int = 0) -> str:
+    """Rounding never turns some into none, or most into all."""
+    if share is None:
+        return NOT_SHOWN
+    step, shown = 10.0**-decimals, round(100 * share, decimals)
+    if share > 0 and shown == 0:
+        return f"<{step:g}%"
+    if share < 1 and shown == 100:
+        return f">{100 - step:g}%"
+    return f"{shown:.{decimals}f}%"
+
+
+def p_value(p: float | None) -> str:
+    """Rounded up, so that a p-value just over a level never reads as that level."""
+    if p is None:
+        return NOT_SHOWN
+    decimals = 2 if p >= 0.1 else 3 if p >= 0.001 else 5
+    return f"{math.ceil(p * 10**decimals - 1e-9) / 10**decimals:.{decimals}f}"
+
+
+def span(interval: Mapping[str, Any], *, sign: bool = False) -> str:
+    """An interval's `low` to its `high`."""
+    if interval["low"] is None:
+        return NOT_SHOWN
+    return f"{number(interval['low'], sign=sign)} to {number(interval['high'], sign=sign)}"
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[str], most: int = 6) -> str:
+    """ "a, b and c", or "a, b and 4 more"."""
+    names = list(items)
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def plain(label: object) -> str:
+    """A label on one line, with its control characters spelled out."""
+    return "".join(
+        character.encode("unicode_escape").decode()
+        if character in _NEVER_TEXT or unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
+        else character
+        for character in str(label)
+    )
+
+
+def shorten(label: object, width: int) -> str:
+    """A plain label in at most `width` columns. Its end is kept, as labels often differ there."""
+    text = plain(label)
+    if cell_len(text) <= width:
+        return text
+    tail = max(width - 2, 0) // 3
+    end = set_cell_size(text[::-1], tail).rstrip()[::-1]
+    return f"{set_cell_size(text, width - 2 - tail).rstrip()}..{end}"
+
+
+def group_name(levels: Mapping[str, str], width: int | None = None) -> str:
+    """A group as "Female, Asian". A label that says little by itself gets its attribute's name."""
+    labels = list(levels.values())
+    parts = [
+        plain(label if _speaks(label) and labels.count(label) == 1 else f"{name} {label}")
+        for name, label in levels.items()
+    ]
+    if width is None:
+        return ", ".join(parts)
+    if cell_len(", ".join(parts)) > width and len(parts) > 4:
+        parts = [plain(label) for label in labels]
+    # The longest labels give way first, so that each attribute stays in sight.
+    for each in range(width, 5, -1):
+        if cell_len(name := ", ".join(shorten(part, each) for part in parts)) <= width:
+            return name
+    return shorten(", ".join(parts), width)
+
+
+def _speaks(label: str) -> bool:
+    letters = "".join(filter(str.isalpha, label)).lower()
+    empty = ("", "yes", "no", "true", "false", "missing", "other", "unknown", "none", "na")
+    return letters not in empty and (len(letters) > 1 or not letters.isascii())
+
+
+def figure_text(label: object, width: int = 60) -> str:
+    """A label that Matplotlib will not read as mathematics."""
+    return shorten(label, width).replace("$", r"\$")
+
+
+def spreadsheet_text(label: object) -> str:
+    """A label that a spreadsheet will not run as a formula."""
+    text = plain(label)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
