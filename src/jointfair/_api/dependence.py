@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from jointfair._audit.layout import header
 from jointfair._audit.settings import seed_of, sensitive_names
 from jointfair._errors import InputError
 from jointfair._infer.independence import independence_tests, shuffled_order
-from jointfair._limits import MAX_ATTRIBUTES, MAX_RESAMPLES, MIN_SHOWN, option, whole_number
+from jointfair._limits import MAX_RESAMPLES, MIN_SHOWN, whole_number
 from jointfair._measure.hsic import (
     EXACT_ROWS,
     Array,
@@ -115,8 +115,8 @@ def dependence(
         *(_attribute(columns.series[name], entries[name], columns.origin) for name in names),
         strict=True,
     )
-    generator = np.random.default_rng(seed)
-    order = used[shuffled_order([column[used] for column in (scores, *attributes)], generator)]
+    order, generator = shuffled_order(scores[used], [column[used] for column in attributes], seed)
+    order = used[order]
     rows = {"read": scores.size, "used": used.size, "missing_score": scores.size - used.size}
     scores, values = scores[order], [column[order] for column in attributes]
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -295,7 +295,9 @@ def _answers(outputs: Any, size: int, low: float, high: float) -> np.ndarray:
         outputs = [outputs]
     values = to_numbers(to_series("output", outputs), role="The model's")
     if values.size != size:
-        raise InputError(f"The model gave {values.size:,} outputs for {size:,} rows. Give one each.")
+        raise InputError(
+            f"The model gave {values.size:,} outputs for {size:,} rows. Give one each."
+        )
     outside = values[~((low <= values) & (values <= high))]
     if outside.size:
         raise InputError(

@@ -5,6 +5,7 @@ With centered score features f and attribute features g, HSIC is the sum over th
 test is exact however coarse they are.
 """
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -42,9 +43,16 @@ class _Factored:
     norm: float  # ‖HLH‖ / n
 
 
-def shuffled_order(columns: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """Row numbers in a random order that does not depend on the order the rows came in."""
-    return rng.permutation(np.lexsort(columns))
+def shuffled_order(
+    scores: np.ndarray, attributes: Sequence[np.ndarray], seed: int
+) -> tuple[np.ndarray, np.random.Generator]:
+    """Row numbers in a random order, and a generator. Neither depends on the rows' own order."""
+    order = np.lexsort([scores, *attributes])
+    # Sorted data sets of one size look much alike, so with one seed they would all share the luck
+    # of the same shuffles, and the default seed would have a level of its own.
+    pairing = zlib.crc32(np.argsort(scores[order], kind="stable").astype("<i8").tobytes())
+    rng = np.random.default_rng([seed, pairing])
+    return rng.permutation(order), rng
 
 
 def independence_tests(
@@ -79,7 +87,9 @@ def _test(
         norms = np.linalg.norm(first) * np.linalg.norm(second) / n**2
     else:
         statistic = sum(
-            np.sum(sum(scores.features[part].T @ other.features[part] for part in _parts(rows)) ** 2)
+            np.sum(
+                sum(scores.features[part].T @ other.features[part] for part in _parts(rows)) ** 2
+            )
             for rows in other.members
         )
         statistic /= n**2
@@ -107,8 +117,8 @@ def _factor(variable: Variable, most: int, rng: np.random.Generator) -> _Factore
             moment += block.T @ block / n
             total += block.sum(axis=0) / n
         diagonal += moment.trace()
-        mean += total @ total
-        row_means += total @ moment @ total
+        mean += float(total @ total)
+        row_means += float(total @ moment @ total)
         squares += float(np.vdot(moment, moment))
     norm = max(squares - 2 * row_means + mean**2, 0) ** 0.5
     return _Factored(variable, values, members, float(diagonal), max(diagonal - mean, 0), norm)
