@@ -8,6 +8,8 @@ from jointfair._version import __version__
 
 if TYPE_CHECKING:
     from jointfair._api.audit import audit, joint_disparity
+    from jointfair._api.compare import compare
+    from jointfair._api.demo import demo_table
     from jointfair._api.dependence import dependence, hsic
     from jointfair._api.query import QueryError, query_audit
 
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "audit": "audit",
     "joint_disparity": "audit",
+    "compare": "compare",
+    "demo_table": "demo",
     "dependence": "dependence",
     "hsic": "dependence",
     "query_audit": "query",
@@ -26,6 +30,8 @@ __all__ = [
     "QueryError",
     "__version__",
     "audit",
+    "compare",
+    "demo_table",
     "dependence",
     "hsic",
     "joint_disparity",

@@ -8,6 +8,7 @@ MAX_ATTRIBUTES = 30
 MAX_EXACT_ATTRIBUTES = 12  # beyond, Shapley values come from sampled orders
 MAX_CELLS = 100_000  # occupied (stratum, cell) pairs
 MAX_LEVELS = 500  # over all attributes but the one with most
+MAX_SLICES = 500
 MAX_GRID = 10_000
 MAX_RESAMPLES = 100_000
 

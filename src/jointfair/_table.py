@@ -1,6 +1,6 @@
 """What every reader returns: numbers, integer codes and their labels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -36,3 +36,14 @@ class Table:
     rows: np.ndarray | None = None  # int64
     square: np.ndarray | None = None  # the entry's sum of squared weights, given both of the above
     rounding: float | None = None  # a summary's bound on the root mean squared change in scores
+
+    def take(self, chosen: np.ndarray) -> "Table":
+        """Some of the entries, under the same codings."""
+        return replace(
+            self,
+            scores={name: column[chosen] for name, column in self.scores.items()},
+            codes=tuple(column[chosen] for column in self.codes),
+            weight=None if self.weight is None else self.weight[chosen],
+            rows=None if self.rows is None else self.rows[chosen],
+            square=None if self.square is None else self.square[chosen],
+        )

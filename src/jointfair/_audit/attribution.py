@@ -33,7 +33,7 @@ def test(statistics: np.ndarray | None) -> Record:
 
 
 def attribution_sections(names: list[str], analysis: Analysis) -> Record:
-    """`attributes`, `marginal_sum`, `sampled_orders`, `coalitions`, `orders`, `order_sensitivity`."""
+    """The attributes, coalitions and orders, and the audits of one attribute at a time."""
     statistics, sampled = analysis.statistics, analysis.sampled_orders
     return {
         "attributes": _attributes(names, analysis),

@@ -20,12 +20,12 @@ class Corrected:
     exponent: float  # of the joint disparity; see `intervals`
 
 
-def relative_to_variance(draws: Draws, ratio: float) -> Draws:
+def relative_to_variance(draws: Draws, joint: float, variance: float) -> Draws:
     """The draws with the variance's column turned into that of joint / variance, times variance."""
     columns = np.arange(len(draws.bias))
     columns[STANDARDIZED] = JOINT
     deviation = draws.deviation[:, columns]
-    deviation[:, STANDARDIZED] -= ratio * draws.deviation[:, STANDARDIZED]
+    deviation[:, STANDARDIZED] -= joint / (variance or 1) * draws.deviation[:, STANDARDIZED]
     return Draws(draws.bias[columns], draws.unseen[columns], deviation, draws.noise[:, columns])
 
 
@@ -34,7 +34,7 @@ def corrected(
 ) -> Corrected:
     """`rejected` is false if the permutation test could not tell the disparity from noise."""
     plug_in = np.array([found.joint, found.intersectional, found.joint, *found.shapley])
-    draws = relative_to_variance(draws, found.joint / variance if variance else 0.0)
+    draws = relative_to_variance(draws, found.joint, variance)
     each = correct(plug_in, draws, np.arange(len(plug_in)) >= SHAPLEY.start, confidence_level)
     estimate, low, high = each.estimate, each.low, each.high
 

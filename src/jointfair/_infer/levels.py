@@ -38,6 +38,12 @@ class Levels:
         mix = np.append(0, np.cumsum(sum(mass / mass.sum() for mass in masses if mass.any())))
         return cls(np.interp(np.linspace(0, mix[-1], size + 1), mix, fine))
 
+    def at_most(self, size: int) -> "Levels":
+        """The same, with neighboring intervals joined if there are more than `size`."""
+        if self.fixed or len(self.edges) <= size:
+            return self
+        return Levels(self.edges[np.linspace(0, len(self.edges) - 1, size + 1).astype(int)])
+
     @property
     def widths(self) -> np.ndarray:
         return np.diff(self.edges)

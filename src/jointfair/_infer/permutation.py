@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointfair._infer.levels import Levels, level_count, split_draws
+from jointfair._infer.statistic import add_distances
 from jointfair._infer.tables import Binned
 from jointfair._measure.groups import Groups
 from jointfair._measure.sample import Sample
-from jointfair._runtime import jit, run_batches
+from jointfair._runtime import run_batches
 
 _BATCH = 64
 _BATCH_ENTRIES = 1 << 22
@@ -44,7 +45,13 @@ def permute(
     blocks = np.bincount(sample.stratum)
     if grid is None:
         stratum_share = np.bincount(sample.stratum, sample.share)
-        levels = Levels.for_noise(pooled, stratum_share, pooled.effective_rows / blocks, size)
+        # The steps of a discrete score need finer levels than a smooth one's slopes.
+        probes = pooled.at(np.linspace(0, 1, size + 1))
+        stepped = (np.diff(probes) == 0)[pooled.mass > 2 * size].any()
+        rows = pooled.effective_rows / blocks
+        levels = Levels.for_noise(
+            pooled, stratum_share, rows, min(4 * size, 512) if stepped else size
+        )
     else:
         levels = Levels.grid(grid)
     points, widths = levels.points(), levels.widths
@@ -71,8 +78,8 @@ def permute(
         energy = np.zeros((2, count, len(share)))
         for binned, layout, block_share in strata:
             tables = binned.table[None] if stream is None else binned.draw(count, stream)
-            scales = (binned.scores, binned.ranks)
-            _distances(tables, block_share, layout, scales, points, widths, energy)
+            scales = (binned.scores, binned.ranks, binned.reach)
+            add_distances(tables, block_share, layout, scales, points, widths, energy)
         audits = np.add.reduceat(energy[0], first_group[:-1], axis=1)
         gap, search = np.sqrt(energy / share)
         return (
@@ -89,77 +96,3 @@ def permute(
     mean, square = np.sum(sums[1:], axis=0) / draws
     sd = np.sqrt(np.maximum(square - mean**2, 0))
     return Null(np.concatenate(audits), np.concatenate(search), mean, sd)
-
-
-@jit
-def _distances(
-    tables: np.ndarray,
-    block_share: np.ndarray,
-    layout: tuple[np.ndarray, np.ndarray, np.ndarray],
-    scales: tuple[np.ndarray, np.ndarray],
-    points: np.ndarray,
-    widths: np.ndarray,
-    energy: np.ndarray,
-) -> None:
-    """Add share × squared distance from the barycenter, in score units and in normal scores.
-
-    A group's rows are taken as evenly spread within each bin.
-    """
-    group, first_group, present = layout
-    scores, ranks = scales
-    groups, bins, levels = len(present), len(scores), len(points)
-    share, pooled = np.zeros(groups), np.empty((groups, bins))
-    for grouping in range(len(group)):
-        for s in range(len(block_share)):
-            share[group[grouping, s]] += block_share[s]
-    quantile, rank = np.empty((groups, levels)), np.empty((groups, levels))
-    barycenter, barycenter_rank = np.empty(levels), np.empty(levels)
-    knots, knot_ranks = scores.ravel(), ranks.ravel()
-
-    for draw in range(len(tables)):
-        pooled[:] = 0.0
-        for s in range(len(block_share)):
-            total = 0.0
-            for b in range(bins):
-                total += tables[draw, s, b]
-            factor = block_share[s] / total
-            for grouping in range(len(group)):
-                g = group[grouping, s]
-                for b in range(bins):
-                    pooled[g, b] += factor * tables[draw, s, b]
-
-        for g in range(groups):
-            b, before = 0, 0.0
-            for k in range(levels):
-                wanted = (points[k] - 1e-13) * share[g]
-                while before + pooled[g, b] < wanted and b < bins - 1:
-                    before += pooled[g, b]
-                    b += 1
-                within = min(max((wanted - before) / (pooled[g, b] + 1e-300), 0.0), 1.0)
-                quantile[g, k] = scores[b, 0] + within * (scores[b, 1] - scores[b, 0])
-                rank[g, k] = ranks[b, 0] + within * (ranks[b, 1] - ranks[b, 0])
-
-        for grouping in range(len(group)):
-            first, end = first_group[grouping], first_group[grouping + 1]
-            barycenter[:], total = 0.0, 0.0
-            for g in range(first, end):
-                total += share[g]
-                for k in range(levels):
-                    barycenter[k] += share[g] * quantile[g, k]
-            knot = 0
-            for k in range(levels):
-                barycenter[k] /= total
-                while knot < len(knots) - 2 and knots[knot + 1] < barycenter[k]:
-                    knot += 1
-                step = knots[knot + 1] - knots[knot]
-                within = min(max((barycenter[k] - knots[knot]) / step, 0.0), 1.0) if step else 0.0
-                barycenter_rank[k] = knot_ranks[knot] + within * (
-                    knot_ranks[knot + 1] - knot_ranks[knot]
-                )
-            for g in range(first, end):
-                raw = ranked = 0.0
-                for k in range(levels):
-                    raw += widths[k] * (quantile[g, k] - barycenter[k]) ** 2
-                    ranked += widths[k] * (rank[g, k] - barycenter_rank[k]) ** 2
-                energy[0, draw, present[g]] += share[g] * raw
-                energy[1, draw, present[g]] += share[g] * ranked

@@ -22,6 +22,7 @@ class Binned:
     table: np.ndarray  # (blocks, bins) mass
     scores: np.ndarray  # (bins, 2) lowest and highest score, less a typical one
     ranks: np.ndarray  # (bins, 2) the same two as normal scores
+    reach: np.ndarray  # (bins, 2) the normal scores that the bin spans if its ties are spread out
     chances: np.ndarray | None  # (blocks, bins) expected rows, if rows are not exchangeable
     row_weight: np.ndarray | None  # (blocks, bins)
 
@@ -43,19 +44,20 @@ class Binned:
         after = pooled.search(highest[:-1], inclusive=True)[0]
         ends = np.column_stack([pooled.values[np.append(pooled.start, after)], highest])
 
-        middle = (level_of(ends.ravel(), False) + level_of(ends.ravel(), True)) / 2
-        ranks = (middle**0.14 - (1 - middle) ** 0.14).reshape(-1, 2)  # Tukey's near-normal scale
+        first, last = (level_of(ends.ravel(), side).reshape(-1, 2) for side in (False, True))
+        ranks = _normal_scores((first + last) / 2)
+        reach = _normal_scores(np.column_stack([first[:, 0], last[:, 1]]))
         table = np.diff(blocks.before(blocks.search(highest, inclusive=True))[0], prepend=0)
         scores = ends - marks[len(marks) // 2]
         if not blocks.cumulative_square.size and rows.sum() < _MOST_ROWS:
-            return cls(table, scores, ranks, None, None)
+            return cls(table, scores, ranks, reach, None, None)
 
         # Under parity every block fills the bins as the pool does, but with its own weights.
-        reached = blocks.up_to(level_of(highest, True), whole_rows=False)
+        reached = blocks.up_to(last[:, 1], whole_rows=False)
         mass, square = (np.diff(part, prepend=0) for part in reached)
         usable = (mass > 0) & (square > 0)
         row_weight = np.divide(square, mass, out=np.ones_like(mass), where=usable)
-        return cls(table, scores, ranks, mass * usable / row_weight, row_weight)
+        return cls(table, scores, ranks, reach, mass * usable / row_weight, row_weight)
 
     def draw(self, draws: int, rng: np.random.Generator) -> np.ndarray:
         """(draws, blocks, bins) tables under parity."""
@@ -71,6 +73,11 @@ class Binned:
         bins = np.repeat(np.arange(len(totals), dtype=np.uint16), totals)
         _shuffle(bins, sizes, rng.integers(2**64, size=1, dtype=np.uint64), tables)
         return tables
+
+
+def _normal_scores(levels: np.ndarray) -> np.ndarray:
+    """Tukey's approximation, up to scale. It stays finite at 0 and 1."""
+    return levels**0.14 - (1 - levels) ** 0.14
 
 
 def _deal(totals: np.ndarray, sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:

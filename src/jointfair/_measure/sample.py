@@ -94,7 +94,8 @@ class Sample:
         mass = squares = NONE
         if weight is not None:
             if (values[1:] == values[:-1]).any():
-                order = _by_score_then_weight(order, values, weight)
+                # Ties go by weight, so that no sum depends on the order of the rows.
+                order = ascending(scores, np.argsort(weight))
             unit = weight.max()
             mass = weight[order] / unit
             squares = mass**2 if square is None else square[order] / unit**2
@@ -175,15 +176,16 @@ class Sample:
         return combine([self.stratum, *(self.levels[:, j] for j in attributes)])[0]
 
 
-def _by_score_then_weight(order: np.ndarray, values: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """`order` with its ties sorted by weight, so that no sum depends on the order of the rows."""
-    size = len(order)
-    by_weight = np.argsort(weight)
+def ascending(values: np.ndarray, ties: np.ndarray | None = None) -> np.ndarray:
+    """The order that sorts `values`, with equal ones as they come in the order `ties`."""
+    order, size = np.argsort(values), len(values)
+    if ties is None:
+        return order
     key = np.empty(size, np.int64)
-    key[order] = np.cumsum(np.append(False, values[1:] != values[:-1])) * size
-    key[by_weight] += np.arange(size)
+    key[order] = np.cumsum(np.diff(values[order], prepend=-np.inf) != 0) * size
+    key[ties] += np.arange(size)
     key.sort()
-    return by_weight[key % size]
+    return ties[key % size]
 
 
 @jit

@@ -1,0 +1,3 @@
+from jointfair._cli.app import main
+
+main()

@@ -1,0 +1,48 @@
+"""The commands, and the one place where bad input becomes a message."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from jointfair._cli import audits, dependence
+from jointfair._cli.emit import BAD_INPUT
+from jointfair._errors import InputError
+from jointfair._version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Exit status: 0 done or pass, 2 bad input or usage, 3 fail, 4 inconclusive.",
+)
+for command in (audits.demo, audits.audit, audits.compare, audits.report, dependence.dependence):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"jointfair {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def jointfair(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Audit a model's score across several sensitive attributes at once."""
+
+
+def main() -> None:
+    if hasattr(sys.stdout, "reconfigure"):  # a label must not crash a console that lacks its script
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="jointfair")
+    except InputError as error:
+        lines = str(error).split("\n")  # it may quote the data, whose control characters stay inert
+        safe = ("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
+        print("jointfair:", "\n".join(safe), file=sys.stderr)
+        sys.exit(BAD_INPUT)
