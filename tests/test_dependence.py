@@ -192,3 +192,31 @@ def test_bad_settings(options, message):
 def test_too_few_scores():
     with pytest.raises(jf.InputError, match="at least 2 rows"):
         run({"risk": [1.0, None], "age": [1, 2]}, "age")
+
+
+def test_views_agree_with_the_document():
+    result = jf.dependence(people(400, interaction=1), "risk", NAMES)
+    text, ax = str(result), result.plot()
+    assert "a dependence of risk on age, income and sex together (p = 0.001)" in text
+    assert f"{result.effect_size:.4f}" in text
+    assert list(result.attributes["name"]) == list(result.figures) == NAMES
+    medians = [band["median"] for band in result.to_dict()["attributes"][0]["profile"]]
+    assert list(ax.lines[0].get_ydata()) == medians
+
+
+def test_labels_stay_text():
+    name, data = "<b>$\\bad$\x1b[2J", people(200)
+    columns = {"risk": data["risk"], name: data["age"], "kind": [name, "other"] * 100}
+    result = jf.dependence(columns, "risk", [name, "kind"], n_permutations=0)
+    page = result.to_html()
+    assert page.count("<svg") == 2
+    assert "&lt;b&gt;" in page
+    assert "<b>" not in page
+    assert "\x1b" not in page + str(result)
+
+
+def test_a_coarse_approximation_is_disclosed():
+    rng = np.random.default_rng(0)
+    data = {name: rng.normal(size=2100) for name in ["risk", *"abcdefgh"]}
+    result = jf.dependence(data, "risk", list("abcdefgh"), n_permutations=0)
+    assert "The effect sizes are rough" in " ".join(str(result).split())

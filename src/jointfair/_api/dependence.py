@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from jointfair._api.document import Result
+from jointfair._api.document import Report
 from jointfair._audit.layout import header
 from jointfair._audit.settings import seed_of, sensitive_names
 from jointfair._errors import InputError
@@ -22,6 +22,7 @@ from jointfair._measure.hsic import (
     namespace,
     product_kernel,
 )
+from jointfair._present import dependence as view
 from jointfair._read.bands import Bins, check_bins
 from jointfair._read.coding import code_column, holds_numbers
 from jointfair._read.columns import read_columns
@@ -31,12 +32,22 @@ from jointfair._read.source import Origin
 from jointfair._read.table import _check_names
 from jointfair._table import Coding
 
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
 QUANTILES = {"q10": 0.1, "q25": 0.25, "median": 0.5, "q75": 0.75, "q90": 0.9}
 PROFILE_GROUPS = 20
 
 
-class DependenceResult(Result):
+class DependenceResult(Report):
     """What `dependence` found. The three numbers are those of the joint test."""
+
+    _charts = staticmethod(view.charts)
+    _page = staticmethod(view.page)
+
+    def __str__(self) -> str:
+        return self._view(view.summary)
 
     @property
     def statistic(self) -> float:
@@ -52,6 +63,17 @@ class DependenceResult(Result):
     def p_value(self) -> float | None:
         """None if the test was skipped."""
         return self._document["p_value"]
+
+    @property
+    def attributes(self) -> "pd.DataFrame":
+        """The test of each attribute alone, one a row."""
+        import pandas as pd
+
+        return pd.DataFrame(self._document["attributes"]).drop(columns="profile")
+
+    def plot(self, name: str | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draw the score's quantiles along the attribute `name`; by default, the first."""
+        return super().plot(self._document["attributes"][0]["name"] if name is None else name, ax)
 
 
 def dependence(

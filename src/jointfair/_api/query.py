@@ -4,33 +4,44 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from jointfair._api.document import Result
+from jointfair._api.document import Report
 from jointfair._audit.layout import header
 from jointfair._audit.settings import seed_of, sensitive_names
 from jointfair._errors import InputError
 from jointfair._infer.sequential import Evidence, Schedule
 from jointfair._limits import MIN_SHOWN, number_between, whole_number
 from jointfair._measure.sample import combine
+from jointfair._present import query as view
 from jointfair._read.frames import is_a, open_frame, to_series
 from jointfair._read.numbers import LARGEST, to_numbers
 from jointfair._read.source import Source
 from jointfair._read.table import read_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
 
 MAX_QUERY_CELLS = 500  # every pair of cells is followed
 HISTORY_POINTS = 500
 
 
 @dataclass(frozen=True, repr=False)
-class QueryResult(Result):
+class QueryResult(Report):
     """What `query_audit` found. Pickle it to resume in another process."""
 
     _fingerprint: str
     _evidence: Evidence = field(compare=False)
+
+    _charts = staticmethod(view.charts)
+    _page = staticmethod(view.page)
+
+    def __str__(self) -> str:
+        return self._view(view.summary)
 
     @property
     def verdict(self) -> str:
@@ -46,6 +57,18 @@ class QueryResult(Result):
     def interval(self) -> tuple[float, float]:
         """Bounds on the largest gap between cells."""
         return self._document["low"], self._document["high"]
+
+    @property
+    def cells(self) -> "pd.DataFrame":
+        """Each cell's rows in the pool, queries and mean output, indexed by its levels."""
+        import pandas as pd
+
+        cells = pd.DataFrame(self._document["cells"])
+        return cells.set_index(pd.MultiIndex.from_frame(pd.DataFrame(list(cells.pop("levels")))))
+
+    def plot(self, name: str = "interval", ax: "Axes | None" = None) -> "Axes":
+        """Draw the running interval against the number of queries."""
+        return super().plot(name, ax)
 
 
 class QueryError(InputError):
