@@ -11,6 +11,7 @@ import numpy as np
 
 from jointfair._infer.energy import evaluate
 from jointfair._infer.levels import Levels, level_count, split_draws
+from jointfair._infer.random import NORMAL_KNOTS, fill_gamma, stream_seed
 from jointfair._infer.tails import unseen_noise
 from jointfair._measure.additive import Additive
 from jointfair._measure.curves import Curves, locate
@@ -36,8 +37,8 @@ class Draws:
 class Spacings:
     """Independent gamma variables, each added to one gap between a block's levels."""
 
-    shape: np.ndarray
-    scale: np.ndarray
+    mean: np.ndarray
+    variance: np.ndarray
     slot: np.ndarray  # block × (levels + 1) + gap
 
 
@@ -86,10 +87,12 @@ class Resampler:
         # Independent errors with the unseen energies show what those add to each quantity.
         signs = np.where(rng.random((len(curves), len(points))) < 0.5, -1.0, 1.0)
         unseen = signs * np.sqrt(self.unseen / len(points))[:, None]
+        shape = np.maximum(spacings.mean**2 / spacings.variance, 1)
+        gamma = np.array([shape - 1 / 3, (9 * shape - 3) ** -0.5])
         full, noise = np.empty((2, draws + 1, len(lattice.depth) + 2))
         _replicate(
             (curves.values, curves.cumulative, curves.start, curves.stop),
-            (spacings.shape, spacings.scale, spacings.slot),
+            (gamma, spacings.mean / shape, spacings.slot.astype(np.uint32)),
             (curves.at(points), unseen, np.sqrt(self.levels.widths), sample.origin),
             (lattice.depth, lattice.size, np.concatenate(lattice.merges)),
             (
@@ -98,7 +101,7 @@ class Resampler:
                 self.additive.basis,
                 sample.share,
             ),
-            rng,
+            (NORMAL_KNOTS, stream_seed(rng)),
             full,
             noise,
         )
@@ -138,8 +141,7 @@ def spacings_of(curves: Curves, points: np.ndarray) -> Spacings:
     mean = np.diff(mass, prepend=0, append=total + row).ravel()
     variance = np.diff(square, prepend=0, append=(total + row) * row).ravel()
     slot = np.flatnonzero((mean > 0) & (variance > 0))
-    scale = variance[slot] / mean[slot]
-    return Spacings(mean[slot] / scale, scale, slot)
+    return Spacings(mean[slot], variance[slot], slot)
 
 
 @jit
@@ -149,7 +151,7 @@ def _replicate(
     observed: tuple[np.ndarray, np.ndarray, np.ndarray, float],
     tree: tuple[np.ndarray, np.ndarray, np.ndarray],
     design: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    rng: np.random.Generator,
+    random: tuple[np.ndarray, np.ndarray],
     full: np.ndarray,
     noise: np.ndarray,
 ) -> None:
@@ -164,17 +166,18 @@ def _replicate(
     share, gaps = design[3].copy(), np.empty(blocks * (levels + 1))
     current, previous = np.empty((blocks, levels)), np.empty((blocks, levels))
     scratch = np.empty((tree[0].max() + 2, blocks, levels))
-    expected = np.zeros(blocks)
+    expected, gamma = np.zeros(blocks), np.empty(len(slot))
     for i in range(len(slot)):
-        expected[slot[i] // (levels + 1)] += shape[i] * scale[i]
+        expected[slot[i] // (levels + 1)] += (shape[0, i] + 1 / 3) * scale[i]
 
     evaluate(unseen, share, root_width, tree, design, scratch, noise[0])
     for draw in range(len(full)):
         current, previous = previous, current
         if draw:
+            fill_gamma(shape, random[0], random[1], gamma)
             gaps[:] = 0.0
             for i in range(len(slot)):
-                gaps[slot[i]] += scale[i] * rng.standard_gamma(shape[i])
+                gaps[slot[i]] += scale[i] * gamma[i]
         for s in range(blocks):
             if draw:
                 own, total, reached = gaps[s * (levels + 1) : (s + 1) * (levels + 1)], 0.0, 0.0

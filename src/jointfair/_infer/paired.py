@@ -7,7 +7,8 @@ import numpy as np
 
 from jointfair._infer.bootstrap import BATCH, Draws, Resampler, Spacings, gather
 from jointfair._infer.levels import split_draws
-from jointfair._measure.sample import ascending, renumber
+from jointfair._measure.ordering import ascending
+from jointfair._measure.sample import renumber
 from jointfair._runtime import run_batches
 
 _MOST_DRAWS = 256  # only correlations are read from them
@@ -30,7 +31,7 @@ def paired_draws(
     points = [one.levels.points() for one in both]
     mass = np.ones(len(block)) if weight is None else weight / weight.max()
     # Ties follow the other score, then the weight, so the order of the rows plays no part.
-    first = ascending(scores[0], ascending(scores[1], None if weight is None else np.argsort(mass)))
+    first = ascending(scores[0], ascending(scores[1], None if weight is None else ascending(mass)))
     orders = [_by_block(order, block) for order in (first, ascending(scores[1], first))]
 
     blocks, gaps = len(both[0].sample.rows), len(points[0]) + 1
@@ -43,9 +44,9 @@ def paired_draws(
     owner, *gap = np.unravel_index(keys, (blocks, gaps, gaps))
 
     row = np.bincount(owner, variance) / np.bincount(owner, mean)  # n rows leave n + 1 gaps
-    scale = np.append(variance / mean, row)
-    shape, last = np.append(mean, row) / scale, np.arange(1, blocks + 1) * gaps - 1
-    spacings = [Spacings(shape, scale, np.append(owner * gaps + own, last)) for own in gap]
+    mean, variance = np.append(mean, row), np.append(variance, row**2)
+    last = np.arange(1, blocks + 1) * gaps - 1
+    spacings = [Spacings(mean, variance, np.append(owner * gaps + own, last)) for own in gap]
 
     batches = split_draws(min(draws, _MOST_DRAWS), rng, BATCH)
 

@@ -13,7 +13,7 @@ from jointfair._runtime import run_batches
 
 _BATCH = 64
 _BATCH_ENTRIES = 1 << 22
-_MOST_EVEN_BINS = 64
+_MOST_EVEN_BINS = 48
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jointfair._infer.random import STEP, scramble, stream_seed
 from jointfair._measure.curves import Curves
 from jointfair._runtime import jit
 
@@ -47,6 +48,8 @@ class Binned:
         first, last = (level_of(ends.ravel(), side).reshape(-1, 2) for side in (False, True))
         ranks = _normal_scores((first + last) / 2)
         reach = _normal_scores(np.column_stack([first[:, 0], last[:, 1]]))
+        # An end bin reaches as far out as in, or its steep slope would magnify its noise.
+        reach[0, 0], reach[-1, 1] = ranks[0].sum() - reach[0, 1], ranks[-1].sum() - reach[-1, 0]
         table = np.diff(blocks.before(blocks.search(highest, inclusive=True))[0], prepend=0)
         scores = ends - marks[len(marks) // 2]
         if not blocks.cumulative_square.size and rows.sum() < _MOST_ROWS:
@@ -71,7 +74,7 @@ class Binned:
             return _deal(np.tile(totals, (draws, 1, 1)), sizes, rng).astype(float)
         tables = np.zeros((draws, *self.table.shape))
         bins = np.repeat(np.arange(len(totals), dtype=np.uint16), totals)
-        _shuffle(bins, sizes, rng.integers(2**64, size=1, dtype=np.uint64), tables)
+        _shuffle(bins, sizes, stream_seed(rng), tables)
         return tables
 
 
@@ -116,10 +119,7 @@ def _interleave(first: np.ndarray, second: np.ndarray, axis: int) -> np.ndarray:
 
 @jit
 def _shuffle(bins: np.ndarray, sizes: np.ndarray, seed: np.ndarray, tables: np.ndarray) -> None:
-    """Deal the rows without replacement. The largest block just takes what is left.
-
-    Random numbers come from SplitMix64, inline: a call to NumPy's would cost more than the row.
-    """
+    """Deal the rows without replacement. The largest block just takes what is left."""
     state, largest = seed[0], 0
     totals = np.zeros(tables.shape[2])
     for b in bins:
@@ -135,10 +135,8 @@ def _shuffle(bins: np.ndarray, sizes: np.ndarray, seed: np.ndarray, tables: np.n
                 continue
             row = table[s]
             for _ in range(sizes[s]):
-                state += np.uint64(0x9E3779B97F4A7C15)
-                bits = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-                bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-                pick = (bits >> np.uint64(28)) * left >> np.uint64(36)
+                state += STEP
+                pick = (scramble(state) >> np.uint64(28)) * left >> np.uint64(36)
                 left -= np.uint64(1)
                 b = bins[pick]
                 bins[pick], bins[left] = bins[left], b

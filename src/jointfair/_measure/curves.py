@@ -55,7 +55,7 @@ class Curves:
         if not self.cumulative.size:
             return ahead.astype(float), ahead.astype(float)
         square = self.cumulative_square if self.cumulative_square.size else self.cumulative
-        return self.cumulative[index - 1] * (ahead > 0), square[index - 1] * (ahead > 0)
+        return np.where(ahead, self.cumulative[index - 1], 0), np.where(ahead, square[index - 1], 0)
 
     def up_to(self, levels: np.ndarray, *, whole_rows: bool) -> tuple[np.ndarray, np.ndarray]:
         """Each curve's mass and squared weights up to `levels`, or to the end of the rows there."""

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jointfair._measure.curves import Curves, locate
+from jointfair._measure.curves import Curves
+from jointfair._measure.jumps import merge_jumps
 from jointfair._runtime import jit, run_batches
 
 _SPAN_STEPS = 1 << 15  # the merged steps of one span stay in cache
@@ -94,7 +95,7 @@ def _sweep(
         first, end, piece, pieces = spans[t, 0], spans[t, 1], spans[t, 2], spans[t, 3]
         low, high = piece / pieces, (piece + 1) / pieces
         mass, size = share[first:end], end - first
-        height, member, level, jump = _merge(
+        height, member, level, jump = merge_jumps(
             values, cumulative, start[first:end], stop[first:end], low, high
         )
 
@@ -131,67 +132,6 @@ def _sweep(
 @jit
 def _cleaned(difference: float, terms: float) -> float:
     return difference if difference > _ROUNDING * terms else 0.0
-
-
-@jit
-def _merge(
-    values: np.ndarray,
-    cumulative: np.ndarray,
-    start: np.ndarray,
-    stop: np.ndarray,
-    low: float,
-    high: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The curves' heights at `low`, then each jump up to `high`: whose, how far along, how large.
-
-    A tournament tree picks the next jump. Each inner node holds the loser of its match.
-    """
-    size = len(start)
-    height, ends = np.empty(size), np.empty(size + 1, np.int64)
-    ends[0] = 0
-    for s in range(size):
-        room = locate(cumulative, start[s], stop[s], high) - locate(
-            cumulative, start[s], stop[s], low
-        )
-        ends[s + 1] = ends[s] + room + 1
-
-    # Each curve's own jumps, closed by one that never comes.
-    own_level, own_jump, count = np.empty(ends[size]), np.empty(ends[size]), 0
-    for s in range(size):
-        begin, at = locate(cumulative, start[s], stop[s], low), ends[s]
-        height[s] = values[begin]
-        unit = 1.0 / (cumulative[stop[s] - 1] if cumulative.size else stop[s] - start[s])
-        for i in range(begin, begin + ends[s + 1] - ends[s] - 1):
-            reached = cumulative[i] if cumulative.size else i + 1.0 - start[s]
-            own_level[at], own_jump[at] = reached * unit - low, values[i + 1] - values[i]
-            at += values[i + 1] != values[i]
-        own_level[at] = np.inf
-        count += at - ends[s]
-
-    loser, winner = np.empty(size, np.int64), np.empty(2 * size, np.int64)
-    waiting = np.empty(size)  # the level at which each node's loser jumps next
-    for s in range(size):
-        winner[size + s] = s
-    for node in range(size - 1, 0, -1):
-        left, right = winner[2 * node], winner[2 * node + 1]
-        if own_level[ends[right]] < own_level[ends[left]]:
-            left, right = right, left
-        winner[node], loser[node], waiting[node] = left, right, own_level[ends[right]]
-
-    member, level, jump = np.empty(count, np.int32), np.empty(count), np.empty(count)
-    s = winner[1]
-    for e in range(count):
-        at = ends[s]
-        member[e], level[e], jump[e] = s, own_level[at], own_jump[at]
-        ends[s] = at + 1
-        due, node = own_level[at + 1], (size + s) >> 1
-        while node:
-            rival, rival_due = loser[node], waiting[node]
-            swap = (s ^ rival) * (rival_due < due)
-            s, loser[node] = s ^ swap, rival ^ swap
-            due, waiting[node] = min(due, rival_due), max(due, rival_due)
-            node >>= 1
-    return height, member, level, jump
 
 
 @jit

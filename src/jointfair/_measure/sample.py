@@ -13,6 +13,7 @@ import numpy as np
 from jointfair._errors import InputError
 from jointfair._limits import MAX_CELLS
 from jointfair._measure.curves import NONE, Curves
+from jointfair._measure.ordering import ascending, sort
 from jointfair._runtime import jit
 
 
@@ -88,20 +89,19 @@ class Sample:
         """From finite scores and positive weights, as in a `Table`. Empty blocks are dropped."""
         if weight is not None and rows is None and weight.min() == weight.max():
             weight = None
-        order = np.argsort(scores)
-        values = scores[order]
+        values, order = sort(scores)
         values += 0.0  # -0.0 and 0.0 are one score
         mass = squares = NONE
         if weight is not None:
             if (values[1:] == values[:-1]).any():
                 # Ties go by weight, so that no sum depends on the order of the rows.
-                order = ascending(scores, np.argsort(weight))
+                order = ascending(scores, ascending(weight))
             unit = weight.max()
             mass = weight[order] / unit
             squares = mass**2 if square is None else square[order] / unit**2
         elif rows is not None:
             mass = rows[order].astype(float)
-        sorted_block = block[order]
+        sorted_block = block.astype(np.min_scalar_type(len(levels)))[order].astype(np.int32)
         del order
         entries = np.bincount(block, minlength=len(levels))
         counts = entries if rows is None else np.bincount(block, rows, len(levels)).astype(np.int64)
@@ -174,18 +174,6 @@ class Sample:
     def groups(self, attributes: Sequence[int]) -> np.ndarray:
         """The blocks numbered by their stratum and their levels of `attributes`."""
         return combine([self.stratum, *(self.levels[:, j] for j in attributes)])[0]
-
-
-def ascending(values: np.ndarray, ties: np.ndarray | None = None) -> np.ndarray:
-    """The order that sorts `values`, with equal ones as they come in the order `ties`."""
-    order, size = np.argsort(values), len(values)
-    if ties is None:
-        return order
-    key = np.empty(size, np.int64)
-    key[order] = np.cumsum(np.diff(values[order], prepend=-np.inf) != 0) * size
-    key[ties] += np.arange(size)
-    key.sort()
-    return ties[key % size]
 
 
 @jit

@@ -1,0 +1,51 @@
+"""Random numbers for the innermost loops, where a call to NumPy's would cost more than the work."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from jointfair._runtime import jit
+
+STEP = np.uint64(0x9E3779B97F4A7C15)  # a stream is its seed plus multiples of this, scrambled
+
+# The normal quantile function at even steps, from 1 in 65,000 to as far on the other side.
+NORMAL_KNOTS = np.array(
+    [NormalDist().inv_cdf(p) for p in np.linspace(0, 1, 4097).clip(1.5e-5, 1 - 1.5e-5)]
+)
+
+
+def stream_seed(rng: np.random.Generator) -> np.ndarray:
+    return rng.integers(2**64, size=1, dtype=np.uint64)
+
+
+@jit
+def scramble(state: np.uint64) -> np.uint64:
+    """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    bits = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return bits ^ bits >> np.uint64(31)
+
+
+@jit
+def fill_gamma(shape: np.ndarray, knots: np.ndarray, seed: np.ndarray, out: np.ndarray) -> None:
+    """Gamma variables of shape 1 or more, by Marsaglia and Tsang's rejection method (2000).
+
+    `shape` has the rows d = shape − 1/3 and 1/√(9d). `seed` moves on.
+    """
+    state = seed[0]
+    for i in range(len(out)):
+        d, c = shape[0, i], shape[1, i]
+        while True:
+            state += STEP
+            bits = scramble(state)
+            knot = bits >> np.uint64(52)
+            between = np.int64(bits >> np.uint64(28) & np.uint64(0xFFFFFF)) / 2.0**24
+            chance = (np.int64(bits & np.uint64(0xFFFFFFF)) + 0.5) / 2.0**28
+            t = c * (knots[knot] + between * (knots[knot + np.uint64(1)] - knots[knot]))
+            # The first test is a cheap lower bound on the second.
+            if (1 - chance) * min(1.0, 1 + t) > 0.75 * d * (t * t) ** 2 or (
+                t > -1 and np.log(chance) < 3 * d * (np.log1p(t) - t + t * t / 2 - t**3 / 3)
+            ):
+                out[i] = d * (1 + t) ** 3
+                break
+    seed[0] = state
