@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from jointfair._api.demo import demo_table
     from jointfair._api.dependence import dependence, hsic
     from jointfair._api.query import QueryError, query_audit
+    from jointfair._api.repair import BarycenterRepair
+    from jointfair._api.scorer import disparity_scorer
+    from jointfair._api.silos import merge, sketch
 
 # Names load on first use, so that `jointfair --help` never waits for Numba or Polars.
 _HOMES = {
@@ -23,9 +26,14 @@ _HOMES = {
     "hsic": "dependence",
     "query_audit": "query",
     "QueryError": "query",
+    "BarycenterRepair": "repair",
+    "disparity_scorer": "scorer",
+    "sketch": "silos",
+    "merge": "silos",
 }
 
 __all__ = [
+    "BarycenterRepair",
     "InputError",
     "QueryError",
     "__version__",
@@ -33,9 +41,12 @@ __all__ = [
     "compare",
     "demo_table",
     "dependence",
+    "disparity_scorer",
     "hsic",
     "joint_disparity",
+    "merge",
     "query_audit",
+    "sketch",
 ]
 
 

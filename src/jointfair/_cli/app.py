@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from jointfair._cli import audits, dependence
+from jointfair._cli import audits, dependence, repair, silos
 from jointfair._cli.emit import BAD_INPUT
 from jointfair._errors import InputError
 from jointfair._version import __version__
@@ -17,7 +17,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Exit status: 0 done or pass, 2 bad input or usage, 3 fail, 4 inconclusive.",
 )
-for command in (audits.demo, audits.audit, audits.compare, audits.report, dependence.dependence):
+for command in (
+    audits.demo,
+    audits.audit,
+    audits.compare,
+    audits.report,
+    repair.repair,
+    silos.sketch,
+    silos.merge,
+    dependence.dependence,
+):
     app.command()(command)
 
 

@@ -1,0 +1,1 @@
+"""The barycenter repair, with labels: fitting, storing and assessing it."""

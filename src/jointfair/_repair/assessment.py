@@ -1,0 +1,114 @@
+"""What a repair does to some rows: whom it covers, what disparity remains, and at what cost."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from jointfair._audit.cohort import Cohort
+from jointfair._audit.layout import header
+from jointfair._errors import InputError
+from jointfair._measure.accuracy import accuracy
+from jointfair._measure.geometry import disparity, integrate
+from jointfair._measure.slices import usable
+from jointfair._repair.fitted import SCORE, Fitted, Policy, blend
+from jointfair._stored import Record
+from jointfair._table import Table
+
+OUTCOME = "outcome"  # a second key among a table's scores
+_AMOUNTS = [tenths / 10 for tenths in range(11)]
+
+
+def plug_in(table: Table, min_cell: int) -> tuple[float, float]:
+    """The joint disparity, and the standardized gap: 0 for a constant score."""
+    sample = Cohort.of(table, SCORE, len(table.codings), min_cell).retained
+    joint = disparity(sample.share, integrate(sample.curves, sample.share, sample.stratum).distance)
+    return joint, min(joint / sample.variance, 1.0) ** 0.5 if joint else 0.0
+
+
+def assess(
+    fitted: Fitted, policy: Policy, table: Table, repaired: np.ndarray, tradeoff: Record | None
+) -> Record:
+    """The result document. The table is under the fitted coding, with -1 for an unseen level."""
+    scores, cell = table.scores[SCORE], fitted.cell_of(table.codes)
+    scored = ~np.isnan(scores)
+    unseen = scored & np.logical_or.reduce([codes < 0 for codes in table.codes])
+    before, after = (_measured(table, values, fitted.min_cell) for values in (scores, repaired))
+    return {
+        **header("repair"),
+        "settings": {
+            "sensitive": [coding.name for coding in fitted.codings],
+            "amount": policy.amount,
+            "split_ties": policy.split_ties,
+            "min_cell": fitted.min_cell,
+        },
+        "fitted": {"rows": fitted.rows, "cells": len(fitted.cells)},
+        "rows": {
+            "read": len(scores),
+            "own_map": int((scored & (cell >= 0)).sum()),
+            "small_cell": int((scored & (cell < 0) & ~unseen).sum()),
+            "unseen_level": int(unseen.sum()),
+            "missing_score": int((~scored).sum()),
+        },
+        "out_of_range": int(fitted.transport.outside(scores, cell).sum()),
+        "before": before,
+        "after": after,
+        "left_by_ties": 0.0 if policy.split_ties else fitted.transport.tie_disparity,
+        "mean_squared_change": _change(table, repaired),
+        "tradeoff": tradeoff,
+    }
+
+
+def tradeoff_on(fitted: Fitted, policy: Policy, table: Table) -> Record:
+    """Accuracy and disparity at each amount, on rows that the repair was not fitted to."""
+    table = _in_order(table.take(usable(table, SCORE) & ~np.isnan(table.scores[OUTCOME])))
+    scores, outcome = table.scores[SCORE], table.scores[OUTCOME]
+    if not len(scores):
+        raise InputError("No held-out row has both a score and an outcome to judge it by.")
+    full = fitted.apply(scores, fitted.cell_of(table.codes), replace(policy, amount=1.0))
+    weight = np.ones(len(scores)) if table.weight is None else table.weight
+    probabilities = bool(scores.min() >= 0 and scores.max() <= 1)
+    points = []
+    for amount in _AMOUNTS:
+        repaired = blend(scores, full, amount)
+        points.append(
+            {
+                "amount": amount,
+                **_measured(table, repaired, fitted.min_cell),
+                "mean_squared_change": _change(table, repaired),
+                **accuracy(repaired, outcome, weight, probabilities=probabilities),
+            }
+        )
+    return {"rows": len(scores), "halved": False, "points": points}
+
+
+def tradeoff_within(table: Table, policy: Policy, min_cell: int) -> Record:
+    """The same with no other rows to hand: fit on a random half, and judge on the other."""
+    table = _in_order(table)
+    first = np.random.default_rng(policy.rng).permutation(len(table.codes[0])) % 2 == 0
+    try:
+        fitted = Fitted.of(table.take(first), min_cell)
+    except InputError as error:
+        raise InputError(f"Judging accuracy fits on half of the rows. In those: {error}") from None
+    return tradeoff_on(fitted, policy, table.take(~first)) | {"halved": True}
+
+
+def _in_order(table: Table) -> Table:
+    """So that neither random draws nor rounding depend on the order of the rows."""
+    weights = [] if table.weight is None else [table.weight]
+    return table.take(np.lexsort([*weights, *table.scores.values(), *table.codes]))
+
+
+def _measured(table: Table, scores: np.ndarray, min_cell: int) -> Record:
+    codes = tuple(column.astype(np.int32) + 1 for column in table.codes)
+    try:
+        joint, gap = plug_in(replace(table, scores={SCORE: scores}, codes=codes), min_cell)
+    except InputError:  # too few rows to compare, which is no reason not to repair them
+        return {"disparity": None, "standardized_gap": None}
+    return {"disparity": joint, "standardized_gap": gap}
+
+
+def _change(table: Table, repaired: np.ndarray) -> float | None:
+    kept = usable(table, SCORE)
+    weight = np.ones(kept.sum()) if table.weight is None else table.weight[kept]
+    squares = weight * (repaired - table.scores[SCORE])[kept] ** 2
+    return float(np.sort(squares).sum() / np.sort(weight).sum()) if kept.any() else None

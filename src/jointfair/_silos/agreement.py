@@ -1,0 +1,58 @@
+"""Whether some sketches belong together."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+
+from jointfair._errors import InputError
+from jointfair._read.labels import fold, number_label
+from jointfair._silos.reading import Silo
+
+
+def check_agreement(silos: Sequence[Silo]) -> None:
+    first, seen = silos[0], dict[str, Silo]()
+    expected = _coding(first)
+    for silo in silos:
+        for what, found in _coding(silo).items():
+            if found != expected[what]:
+                raise InputError(
+                    f"Sketches {first.name!r} and {silo.name!r} have a different coding. They "
+                    f"differ in {what}: {expected[what]} against {found}. Sketch every silo with "
+                    "the same column names, roles and cut points."
+                )
+        if (twin := seen.setdefault(silo.checksum, silo)) is not silo and silo.cells:
+            raise InputError(
+                f"{twin.name!r} and {silo.name!r} are the same sketch, so its rows would count "
+                "twice. Give each silo's sketch once."
+            )
+    for column, cuts in first.cuts.items():
+        if cuts is None:
+            _warn_of_strangers(silos, column)
+
+
+def _coding(silo: Silo) -> dict[str, str]:
+    """In words. Columns come before their cuts, so those are compared only for the same columns."""
+    columns = {
+        "the score column": [silo.score],
+        "the sensitive columns": silo.sensitive,
+        "the control columns": silo.control,
+        "the weight column": [] if silo.weight is None else [silo.weight],
+    }
+    words = {what: ", ".join(map(repr, sorted(names))) for what, names in columns.items()}
+    for name, cuts in silo.cuts.items():
+        words[f"the cut points of {name!r}"] = ", ".join(map(number_label, cuts or ()))
+    return {what: listed or "none" for what, listed in words.items()}
+
+
+def _warn_of_strangers(silos: Sequence[Silo], column: str) -> None:
+    """F and M beside Female and Male would silently make four levels."""
+    levels = [{fold(label) for cell in silo.cells if (label := cell[column])} for silo in silos]
+    holders = Counter(level for own in levels for level in own)
+    for silo, own in zip(silos, levels, strict=True):
+        if 1 < len(own) < len(holders) and all(holders[level] == 1 for level in own):
+            warnings.warn(
+                f"Sketch {silo.name!r} shares no level of {column!r} with any other. If the silos "
+                "use different words for the same groups, recode them and sketch again.",
+                stacklevel=4,
+            )
+            return
