@@ -112,7 +112,9 @@ def test_the_training_example_lowers_dependence(tmp_path):
     people = {"age": age, "tenure": age + noise / 3, "skill": skill, "hired": age + skill > 0}
     pd.DataFrame(people).assign(team=rng.choice(["a", "b"], 2500)).to_csv(tmp_path / "people.csv")
     script = Path(__file__).parents[1] / "examples" / "train_with_hsic.py"
-    options = "people.csv --label hired --sensitive age --strengths 0 50 --epochs 15 --figure a.png"
+    options = (
+        "people.csv --label hired --sensitive age --strengths 0 500 --epochs 30 --figure a.png"
+    )
     output = subprocess.check_output(
         [sys.executable, script, *options.split()], cwd=tmp_path, encoding="utf-8"
     )

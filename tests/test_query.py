@@ -208,7 +208,7 @@ def test_ctrl_c_between_an_answer_and_its_use_keeps_it(monkeypatch):
 
 def test_a_larger_budget_carries_on_but_other_changes_are_refused():
     pool, model = pool_of(gap=0.2), Model()
-    first = run(pool, model, budget=50, rng=None)
+    first = run(pool, model, budget=50, rng=np.random.default_rng(1))
     second = run(pool, model, budget=120, resume=first)
     assert second.n_queries == len(set(model.answered)) == len(model.answered)
     assert second.n_queries > first.n_queries == 50
