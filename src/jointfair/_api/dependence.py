@@ -23,6 +23,7 @@ from jointfair._measure.hsic import (
     product_kernel,
 )
 from jointfair._present import dependence as view
+from jointfair._present.tables import frame
 from jointfair._read.bands import Bins, check_bins
 from jointfair._read.coding import code_column, holds_numbers
 from jointfair._read.columns import read_columns
@@ -67,9 +68,7 @@ class DependenceResult(Report):
     @property
     def attributes(self) -> "pd.DataFrame":
         """The test of each attribute alone, one a row."""
-        import pandas as pd
-
-        return pd.DataFrame(self._document["attributes"]).drop(columns="profile")
+        return frame(self._document["attributes"]).drop(columns="profile")
 
     def plot(self, name: str | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw the score's quantiles along the attribute `name`; by default, the first."""

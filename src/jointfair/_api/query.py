@@ -17,6 +17,7 @@ from jointfair._infer.sequential import Evidence, Schedule
 from jointfair._limits import MIN_SHOWN, number_between, whole_number
 from jointfair._measure.sample import combine
 from jointfair._present import query as view
+from jointfair._present.tables import groups
 from jointfair._read.frames import is_a, open_frame, to_series
 from jointfair._read.numbers import LARGEST, to_numbers
 from jointfair._read.source import Source
@@ -60,11 +61,8 @@ class QueryResult(Report):
 
     @property
     def cells(self) -> "pd.DataFrame":
-        """Each cell's rows in the pool, queries and mean output, indexed by its levels."""
-        import pandas as pd
-
-        cells = pd.DataFrame(self._document["cells"])
-        return cells.set_index(pd.MultiIndex.from_frame(pd.DataFrame(list(cells.pop("levels")))))
+        """Each cell's levels, rows in the pool, queries and mean output."""
+        return groups(self._document, "cells")
 
     def plot(self, name: str = "interval", ax: "Axes | None" = None) -> "Axes":
         """Draw the running interval against the number of queries."""
