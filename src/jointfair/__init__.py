@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from jointfair._api.dependence import dependence, hsic
     from jointfair._api.query import QueryError, query_audit
     from jointfair._api.repair import BarycenterRepair
+    from jointfair._api.result import AuditResult, Comparison, load
     from jointfair._api.scorer import disparity_scorer
     from jointfair._api.silos import merge, sketch
 
@@ -26,6 +27,9 @@ _HOMES = {
     "hsic": "dependence",
     "query_audit": "query",
     "QueryError": "query",
+    "AuditResult": "result",
+    "Comparison": "result",
+    "load": "result",
     "BarycenterRepair": "repair",
     "disparity_scorer": "scorer",
     "sketch": "silos",
@@ -33,7 +37,9 @@ _HOMES = {
 }
 
 __all__ = [
+    "AuditResult",
     "BarycenterRepair",
+    "Comparison",
     "InputError",
     "QueryError",
     "__version__",
@@ -44,6 +50,7 @@ __all__ = [
     "disparity_scorer",
     "hsic",
     "joint_disparity",
+    "load",
     "merge",
     "query_audit",
     "sketch",

@@ -1,7 +1,208 @@
-"""The result of an audit."""
+"""The results of `audit` and `compare`, and reading any saved result."""
 
-from jointfair._api.document import Result
+import json
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+
+from jointfair._api.document import Report, Result
+from jointfair._errors import InputError
+from jointfair._output import StrPath, write_text
+from jointfair._present import audit_summary, comparison, tables
+from jointfair._present.text import shorten
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from jointfair._present.style import Chart
+
+_NEWEST_SCHEMA = 1
+# By kind: the module and the class. They load on demand, as some need Numba or Polars.
+_CLASSES = {
+    "audit": ("result", "AuditResult"),
+    "compare": ("result", "Comparison"),
+    "dependence": ("dependence", "DependenceResult"),
+    "query_audit": ("query", "QueryResult"),
+}
 
 
-class AuditResult(Result):
-    """What `audit` found."""
+class _Tabled(Report):
+    _TABLES: ClassVar[tuple[str, ...]]
+
+    @property
+    def verdict(self) -> str | None:
+        """One of "pass", "fail" and "inconclusive", or None without a tolerance."""
+        return self._document["verdict"]
+
+    def to_csv(self, table: str, path: StrPath | None = None) -> str:
+        """The table of this name as CSV, also written to `path` if given.
+
+        A label that a spreadsheet would run as a formula gets a leading apostrophe.
+        """
+        if table not in self._TABLES:
+            raise InputError(f"There is no table {table!r}. There are: {', '.join(self._TABLES)}.")
+        text = tables.to_csv(getattr(self, table))
+        if path is not None:
+            write_text(path, "\ufeff" + text)  # without the mark, Excel misreads other scripts
+        return text
+
+
+class AuditResult(_Tabled):
+    """What `audit` found. Print it for a summary, or call `to_html` for the report.
+
+    The tables are pandas DataFrames, named as in the JSON layout. An attribute that is named like
+    one of a table's own columns, such as "n", gets a trailing underscore there.
+
+    Examples
+    --------
+    >>> import jointfair as jf
+    >>> people = {"group": ["a", "b"] * 20, "score": [0, 1] * 20}
+    >>> result = jf.audit(people, score="score", sensitive="group")
+    >>> result.p_value, result.cells["n"].tolist()
+    (0.001, [20, 20])
+    """
+
+    _TABLES = ("cells", "levels", "attributes", "coalitions", "orders", "impact_ratios")
+
+    @property
+    def p_value(self) -> float | None:
+        """Of the joint permutation test, or None if it was skipped."""
+        return self._document["joint"]["p_value"]
+
+    @property
+    def joint(self) -> dict[str, Any]:
+        """The joint disparity: `estimate`, `low`, `high`, `plug_in`, the gaps and the test."""
+        return json.loads(json.dumps(self._document["joint"]))
+
+    @property
+    def cells(self) -> "pd.DataFrame":
+        """Each combination of the attributes: size, gap, direction and adjusted p-value."""
+        return self._view(lambda audit: tables.groups(audit, "cells"))
+
+    @property
+    def levels(self) -> "pd.DataFrame":
+        """The same for each level of one attribute. The other attributes' columns are empty."""
+        return self._view(lambda audit: tables.groups(audit, "levels"))
+
+    @property
+    def attributes(self) -> "pd.DataFrame":
+        """Each attribute's Shapley value and share, and its audit alone."""
+        return self._view(tables.attributes)
+
+    @property
+    def coalitions(self) -> "pd.DataFrame":
+        """Each set of attributes: plug-in value and dividend. Empty beyond 12 attributes."""
+        return self._view(tables.coalitions)
+
+    @property
+    def orders(self) -> "pd.DataFrame":
+        """Each step of each order of the attributes. Empty beyond 5 attributes."""
+        return self._view(tables.orders)
+
+    @property
+    def impact_ratios(self) -> "pd.DataFrame":
+        """Rates and impact ratios of each attribute's levels, then of the cells."""
+        return self._view(lambda audit: tables.groups(audit, "impact_ratios"))
+
+    def __str__(self) -> str:
+        return self._view(audit_summary.summary)
+
+    @staticmethod
+    def _charts(document: dict[str, Any]) -> "Mapping[str, Chart]":
+        from jointfair._present.audit_charts import charts
+
+        return charts(document)
+
+    @staticmethod
+    def _page(document: dict[str, Any]) -> str:
+        from jointfair._present.audit_page import page
+
+        return page(document)
+
+
+class Comparison(_Tabled):
+    """What `compare` found. Print it for a summary, or call `to_html` for the report."""
+
+    _TABLES = ("differences", "shapley_differences")
+
+    @property
+    def audits(self) -> dict[str, AuditResult]:
+        """The audit of each score or slice, by label."""
+        audits = self._document["audits"].items()
+        return {label: AuditResult(audit, _file=self._file) for label, audit in audits}
+
+    @property
+    def differences(self) -> "pd.DataFrame":
+        """Changes in the joint disparity and the gaps, later less earlier."""
+        return self._view(tables.differences)
+
+    @property
+    def shapley_differences(self) -> "pd.DataFrame":
+        """Changes in each attribute's Shapley value, later less earlier."""
+        return self._view(tables.shapley_differences)
+
+    def __str__(self) -> str:
+        return self._view(comparison.summary)
+
+    @staticmethod
+    def _charts(document: dict[str, Any]) -> "Mapping[str, Chart]":
+        from jointfair._present.comparison_page import charts
+
+        return charts(document)
+
+    @staticmethod
+    def _page(document: dict[str, Any]) -> str:
+        from jointfair._present.comparison_page import page
+
+        return page(document)
+
+
+def load(path: StrPath) -> Result:
+    """Read a result that `to_json` or `--json` saved. It needs none of the audited data.
+
+    Returns
+    -------
+    AuditResult, Comparison, DependenceResult or QueryResult
+        Whichever was saved.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, holds something else, or comes from a newer jointfair.
+    """
+    document = _read(path)
+    if not isinstance(document, dict) or not {"schema_version", "kind"} <= document.keys():
+        raise InputError(f"{path} is not a jointfair result. Save one with --json or `to_json`.")
+    version, kind = document["schema_version"], str(document["kind"])
+    if kind not in _CLASSES:
+        raise InputError(
+            f"{path} is of kind '{shorten(kind, 40)}', but only these load as results: "
+            f"{', '.join(_CLASSES)}."
+        )
+    if version != _NEWEST_SCHEMA:
+        advice = (
+            "Upgrade jointfair" if isinstance(version, int) and version > 0 else "It is damaged"
+        )
+        raise InputError(
+            f"{path} has schema_version {shorten(version, 20)}, but this jointfair reads up to "
+            f"{_NEWEST_SCHEMA}. {advice}."
+        )
+    module, name = _CLASSES[kind]
+    result = getattr(import_module(f"jointfair._api.{module}"), name)(document, _file=str(path))
+    result._view(lambda _: (str(result), result.to_json()))  # most damage shows at once
+    return result
+
+
+def _read(path: StrPath) -> object:
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(f"it holds {constant}")
+
+    try:
+        return json.loads(Path(path).expanduser().read_bytes(), parse_constant=refuse)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not a saved result, or is damaged: it is not valid JSON ({error})."
+        ) from error

@@ -14,6 +14,13 @@ def render(template: str, **context: Any) -> str:
     return _environment().get_template(template).render(context)
 
 
+def first_rows(rows: list[list[str]], total: int) -> list[list[str]]:
+    """A header and the first rows of `total`, and then a line that says so if there are more."""
+    shown = len(rows) - 1
+    note = f"The first {shown:,} of {total:,}. The saved result has every one."
+    return [*rows, [note]] if shown < total else rows
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(

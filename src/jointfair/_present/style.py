@@ -37,6 +37,10 @@ class Chart:
     description: str  # its text alternative
     size: tuple[float, float] = (HALF, 2.5)
 
+    @property
+    def kind(self) -> str:
+        return "half" if self.size[0] <= HALF else "full"
+
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw on `ax`, or on a new figure that pyplot does not manage."""
         if ax is None:
@@ -72,8 +76,7 @@ class Chart:
         body = re.sub(r'<g id="[^"]*"|<!--.*?-->', lambda m: "<g" * (m[0][1] == "g"), body)
         width, height = (72 * inches for inches in self.size)
         opening = Markup('<svg role="img" aria-label="{}" viewBox="0 0 {:g} {:g}" class="{}">')
-        kind = "half" if self.size[0] <= HALF else "full"
-        return opening.format(plain(self.description), width, height, kind) + Markup(body)
+        return opening.format(plain(self.description), width, height, self.kind) + Markup(body)
 
 
 def legend(ax: "Axes", columns: int = 3) -> None:

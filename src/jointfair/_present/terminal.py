@@ -6,7 +6,7 @@ from rich.cells import cell_len, chop_cells
 
 from jointfair._present.text import plain, shorten
 
-WIDTH = 80
+WIDTH, LINES = 80, 30
 _GUTTER = "  "
 
 

@@ -73,6 +73,12 @@ def listing(items: Iterable[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def without_empty_columns(rows: list[list[str]]) -> list[list[str]]:
+    """A header and its rows, less the columns in which nothing is shown."""
+    columns = [column for column in zip(*rows, strict=True) if set(column[1:]) != {NOT_SHOWN}]
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
 def plain(label: object) -> str:
     """A label on one line, with its control characters spelled out."""
     return "".join(

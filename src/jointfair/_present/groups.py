@@ -1,0 +1,65 @@
+"""Groups of people in an audit: which stand out, in what order, and in what words."""
+
+from jointfair._limits import MIN_SHOWN
+from jointfair._present.text import NOT_SHOWN, Record, count, group_name, number
+
+
+def significant(p: float | None, audit: Record) -> bool:
+    return p is not None and p <= 1 - audit["settings"]["confidence_level"] + 1e-12
+
+
+def searched(audit: Record) -> bool:
+    return audit["joint"]["p_value"] is not None
+
+
+def differs(group: Record, audit: Record) -> bool:
+    return significant(group["p_adjusted"], audit)
+
+
+def shows_pattern(group: Record, audit: Record) -> bool:
+    """Whether a group's direction is worth showing: no search has put it down to chance."""
+    return group["direction"] is not None and (differs(group, audit) or not searched(audit))
+
+
+def ranked(groups: list[Record], audit: Record) -> list[Record]:
+    """Those that differ, by gap. The others follow by evidence, as their gaps are mostly noise."""
+    return sorted(
+        (group for group in groups if group["n"]),
+        key=lambda group: (
+            0 if differs(group, audit) else group["p_adjusted"] or 1,
+            -(group["gap"] or 0),
+        ),
+    )
+
+
+def differing(groups: list[Record], audit: Record) -> list[Record]:
+    return ranked([group for group in groups if differs(group, audit)], audit)
+
+
+def direction(group: Record, audit: Record) -> str:
+    return group["direction"] if shows_pattern(group, audit) else NOT_SHOWN
+
+
+def where(group: Record, audit: Record) -> str:
+    """The part of the group's own range of scores in which it differs most."""
+    part = group["where"]
+    if not shows_pattern(group, audit) or (part["low"], part["high"]) == (0, 1):
+        return NOT_SHOWN
+    ranks = f"{100 * part['low']:.0f}–{100 * part['high']:.0f}%"
+    return f"{ranks} ({number(part['difference'], 2, sign=True)})"
+
+
+def describe(group: Record, audit: Record, width: int | None) -> str:
+    """A clause such as "Female, Asian (150 people) scores 0.192 below average"."""
+    size = count(group["n"], "person", "people")
+    if not group.get("retained", True):
+        size += ", too few to count in the gap"
+    who = f"{group_name(group['levels'], width)} ({size})"
+    if group["direction"] is None:
+        return f"{who} differs; scores of under {MIN_SHOWN} people are not shown"
+    if group["direction"] in ("wider", "narrower"):
+        return f"{who} has a {group['direction']} spread of scores (gap {number(group['gap'])})"
+    side = "above" if group["shift"] > 0 else "below"
+    if audit["data"]["binary"]:
+        return f"{who} has a rate {number(100 * abs(group['shift']))} points {side} average"
+    return f"{who} scores {number(abs(group['shift']))} {side} average"

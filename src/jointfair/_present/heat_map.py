@@ -1,0 +1,104 @@
+"""All the cells at a glance: some attributes down the side, the others along the foot."""
+
+from typing import TYPE_CHECKING, Any
+
+from rich.cells import cell_len
+
+from jointfair._present import groups
+from jointfair._present.style import BLUE, FAINT, FONT_SIZE, FULL, HALF, INK, MUTED, ORANGE, Chart
+from jointfair._present.text import Record, count, figure_text, group_name, number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Key = tuple[str, ...]
+
+_MOST_ROWS, _MOST_COLUMNS = 30, 24
+_LABEL = 30
+_CHARACTER = 0.068  # inches, on average
+
+
+def heat_map(audit: Record) -> Chart | None:
+    cells = groups.ranked(audit["cells"], audit)
+    if len(audit["attributes"]) == 1 or not any(cell["gap"] for cell in cells):
+        return None
+    down, along = _split(audit["settings"]["sensitive"], cells)
+    rows, columns = _keys(audit, cells, down, _MOST_ROWS), _keys(audit, cells, along, _MOST_COLUMNS)
+    placed = [
+        (rows[row], columns[column], cell)
+        for cell in cells
+        if (row := _key(cell, down)) in rows and (column := _key(cell, along)) in columns
+    ]
+    left, foot = (
+        [group_name(dict(zip(names, key, strict=True)), _LABEL) for key in keys]
+        for names, keys in ((down, rows), (along, columns))
+    )
+    left_room, foot_room = (_CHARACTER * max(map(cell_len, side)) + 0.1 for side in (left, foot))
+    figures = [number(cell["shift"], 2, sign=True) for _, _, cell in placed]
+    needed = len(columns) * _CHARACTER * (max(map(len, figures)) + 1)
+    width = HALF if needed + left_room < HALF - 0.1 else FULL
+    numbered = needed + left_room < width - 0.1
+    upright = foot_room < (width - left_room - (0.1 if numbered else 0.9)) / len(columns)
+    height = max(0.4 + 0.24 * len(rows), 1.2) + (0 if upright else foot_room)
+
+    def draw(ax: "Axes") -> None:
+        from matplotlib.cm import ScalarMappable
+        from matplotlib.collections import PolyCollection
+        from matplotlib.colors import LinearSegmentedColormap, Normalize
+
+        shifts = [c["shift"] if groups.shows_pattern(c, audit) else None for _, _, c in placed]
+        reach = max(abs(shift or 0) for shift in shifts)
+        # The middle is off white, so that a cell that differs never looks like an absent one.
+        ends = LinearSegmentedColormap.from_list("", [ORANGE, "#fbf3d5", BLUE], 21)
+        scale: Any = ScalarMappable(Normalize(-reach or -1, reach or 1), ends)
+        colors = [FAINT if shift is None else scale.to_rgba(shift) for shift in shifts]
+        corners = ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5))
+        tiles = [[(x + dx, y + dy) for dx, dy in corners] for y, x, _ in placed]
+        ax.add_collection(PolyCollection(tiles, facecolors=colors, edgecolors="white"))
+        if numbered:
+            for (y, x, _), shift, text in zip(placed, shifts, figures, strict=True):
+                color = MUTED if shift is None else "white" if shift > 0.8 * reach else "black"
+                label = ax.text(x, y, text, ha="center", va="center", size=FONT_SIZE - 1, c=color)
+                label.set_in_layout(False)
+        elif reach:
+            key = ax.figure.colorbar(scale, cax=ax.inset_axes((1.02, 0, 0.02, 1)))
+            key.ax.tick_params(labelsize=FONT_SIZE, labelcolor=INK)
+        ax.set_xticks(range(len(foot)), map(figure_text, foot), rotation=0 if upright else 90)
+        ax.set_yticks(range(len(left)), map(figure_text, left))
+        ax.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
+        ax.tick_params(length=0)
+        ax.spines[:].set_visible(False)
+        if len(placed) < len(cells):
+            ax.set_xlabel(f"{len(placed):,} of {len(cells):,} cells, around those that rank first")
+
+    first = groups.differing(cells, audit)[:1]
+    description = f"Mean score less the average, for {count(len(placed), 'cell')}."
+    description += "".join(f" {groups.describe(cell, audit, 60)}." for cell in first)
+    return Chart(draw, description, (width, height))
+
+
+def _key(cell: Record, names: list[str]) -> Key:
+    return tuple(cell["levels"][name] for name in names)
+
+
+def _split(names: list[str], cells: list[Record]) -> tuple[list[str], list[str]]:
+    """The attributes for each side, such that the map is compact and no wider than it is tall."""
+
+    def extent(sides: tuple[list[str], list[str]]) -> float:
+        rows, columns = (len({_key(cell, side) for cell in sample}) for side in sides)
+        return max(rows / 1.5, columns)
+
+    sample = cells[: 4 * _MOST_ROWS * _MOST_COLUMNS]
+    splits = [(names[:k], names[k:]) for k in range(len(names) - 1, 0, -1)]
+    return min(splits + [(along, down) for down, along in splits], key=extent)
+
+
+def _keys(audit: Record, cells: list[Record], names: list[str], most: int) -> dict[Key, int]:
+    """Positions in the coding's order, for the labels of the cells that rank first."""
+    codes = {
+        coding["name"]: {label: code for code, label in enumerate(coding["labels"])}
+        for coding in audit["coding"]
+    }
+    chosen = list(dict.fromkeys(_key(cell, names) for cell in cells))[:most]
+    chosen.sort(key=lambda key: [codes[n][label] for n, label in zip(names, key, strict=True)])
+    return {key: position for position, key in enumerate(chosen)}
