@@ -6,12 +6,13 @@ import numpy as np
 
 from jointfair._measure.slices import Slices, starts
 
+_PULL = 0.06
 _NEWTON_STEPS = 10
 _LONGEST_STEP = 0.5  # in normal scores
 
 
 class Matcher:
-    """Point i stands for `rows[i]` rows of slice `owner[i]`, and scores `quantile(z[i])`.
+    """Point i has `part[i]` of the weight of slice `owner[i]`, and scores `quantile(z[i])`.
 
     With `whole`, scores are rounded to whole numbers.
     """
@@ -20,23 +21,26 @@ class Matcher:
         self,
         target: Slices,
         owner: np.ndarray,
-        rows: np.ndarray,
+        part: np.ndarray,
         quantile: Callable[[np.ndarray], np.ndarray],
         whole: bool,
     ) -> None:
         self.target, self.owner, self.quantile, self.whole = target, owner, quantile, whole
-        self.part = rows / target.rows[owner]
+        self.part = part
         self.first = starts(owner)
         self.center = target.mean[owner]
 
     def closest(self, candidates: Iterable[np.ndarray]) -> np.ndarray:
         """For each slice, the normal scores of the candidate that best has its moments."""
-        best, least = np.zeros(len(self.owner)), np.full(len(self.first), np.inf)
-        for z in candidates:
+        draws, misses = list(candidates), []
+        for z in draws:
             mean, sd = self.moments(self._scores(z))
-            miss = (mean - self.target.mean) ** 2 + (sd - self.target.sd) ** 2
-            best, least = np.where((miss < least)[self.owner], z, best), np.minimum(miss, least)
-        return best
+            misses.append((mean - self.target.mean) ** 2 + (sd - self.target.sd) ** 2)
+        ranked = np.argsort(misses, axis=0, kind="stable")[:2, self.owner]
+        best, second = np.take_along_axis(np.array(draws), ranked, axis=0)
+        # Moving a draw to its moments adds a little noise, which over many small cells would pass
+        # for a disparity. A pull toward the next best draw takes that much away beforehand.
+        return best + _PULL * (second - best)
 
     def solve(self, z: np.ndarray, ties: np.ndarray) -> np.ndarray:
         """Scores near those of `z` that have the moments, as far as the `ties` among them allow."""

@@ -8,6 +8,8 @@ from jointfair._measure.curves import Curves
 from jointfair._measure.sample import Sample
 from jointfair._table import Table
 
+_TAPER = 5
+
 
 @dataclass(frozen=True)
 class Slices:
@@ -61,8 +63,8 @@ def usable(table: Table, score: str) -> np.ndarray:
 def slice_table(table: Table, score: str, group: np.ndarray, least: int, most: int) -> Slices:
     """Slice the entries by `group`, which is 0, 1, 2, ... or -1 for those to leave out.
 
-    Each group must have `least` rows, and so will each slice. A group gets at most `most` slices,
-    narrowest in its tails, or twice that where ties take slices of their own.
+    Each group must have `least` rows, and so will each slice. A group gets about `most` slices at
+    most: a few more in the tails of a large one, and up to twice as many between large ties.
     """
     kept = group >= 0
     scores, group = table.scores[score][kept], group[kept]
@@ -134,7 +136,10 @@ def _cuts(ends: np.ndarray, sizes: np.ndarray, least: int, most: int) -> np.ndar
     while len(at):
         earliest, size = at + least, stop - start
         angle = np.ceil(to_angle((earliest - start - 0.5) / size) * most) / most
-        aim = np.clip(start + np.rint(size * from_angle(angle)).astype(np.int64), earliest, stop)
+        aim = start + np.rint(size * from_angle(angle)).astype(np.int64)
+        # The tails decide the tests, so there the slices taper, down to the fewest rows allowed.
+        tapered = np.minimum(start + _TAPER * (at - start), stop - (stop - at) // _TAPER)
+        aim = np.maximum(np.minimum(aim, tapered), earliest)
         tie = np.searchsorted(ends, aim)
         # A large tie gets a slice to itself, less any rows that the slice before it lacks.
         entry = np.maximum(begins[tie], earliest)

@@ -45,11 +45,11 @@ class Outline:
 class Points:
     """Scores that each stand for some rows of one slice."""
 
+    error: np.ndarray  # (slices,) bound on the mean squared change from the true scores
     slice: np.ndarray
     score: np.ndarray
     rows: np.ndarray
     part: np.ndarray  # of the slice's weight
-    error: np.ndarray  # (slices,) bound on the mean squared change from the true scores
 
 
 def unslice(slices: Slices, stratum: np.ndarray, outline: Outline, whole: bool) -> Points:
@@ -67,7 +67,7 @@ def unslice(slices: Slices, stratum: np.ndarray, outline: Outline, whole: bool) 
     ]
     error, unknown = np.zeros(len(above)), ~(one | two)
     if not unknown.any():
-        return Points(*map(np.concatenate, zip(*parts, strict=True)), error=error)
+        return Points(error, *map(np.concatenate, zip(*parts, strict=True)))
 
     quantile = _quantile_function(outline, slices, stratum)
     # Seeded by the sizes alone: a sketch must give the same scores in every merge.
@@ -80,13 +80,14 @@ def unslice(slices: Slices, stratum: np.ndarray, outline: Outline, whole: bool) 
         candidates = (z[kept] for z in _draws(slices.group[batch][owner], rows, draws, rng))
         owner, rows = batch[owner[kept]], rows[kept]
         along = partial(quantile, stratum[owner])
-        fit = Matcher(slices[wanted], np.searchsorted(wanted, owner), rows, along, whole)
+        target, local = slices[wanted], np.searchsorted(wanted, owner)
+        fit = Matcher(target, local, _parts(target, local, rows, rng), along, whole)
         score = fit.solve(fit.closest(candidates), outline.score[outline.tied])
         parts.append((owner, score, rows, fit.part))
         # Two sorted lists never covary negatively, which bounds their distance by their moments.
         mean, sd = fit.moments(score)
         error[wanted] = (mean - fit.target.mean) ** 2 + sd**2 + fit.target.sd**2
-    return Points(*map(np.concatenate, zip(*parts, strict=True)), error=error)
+    return Points(error, *map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _batches(slices: Slices) -> Iterator[tuple[np.ndarray, int]]:
@@ -118,6 +119,19 @@ def _points(slices: Slices) -> tuple[np.ndarray, np.ndarray]:
     ends = np.where((count == slices.rows)[owner], nth, spaced - (stop - slices.rows)[owner])
     rows = (ends - np.where(nth == 1, 0, np.roll(ends, 1))).astype(np.int64)
     return owner[rows > 0], rows[rows > 0]
+
+
+def _parts(
+    slices: Slices, owner: np.ndarray, rows: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Each point's part of its slice's weight, as uneven as the slice's own weights were."""
+    heaped = slices.square / slices.weight**2  # 1 / rows if they were equal
+    uneven = slices.rows * heaped - 1
+    if uneven.max() < 1e-9:
+        return rows / slices.rows[owner]
+    shape = np.maximum(1 - heaped, 1e-3) / np.maximum(uneven, 1e-9)
+    weight = rng.standard_gamma(shape[owner] * rows) + 1e-12
+    return weight / np.bincount(owner, weight)[owner]
 
 
 def _draws(

@@ -102,12 +102,10 @@ def _notes(document: Record) -> list[str]:
         notes.append(f"No disparity is measured, as fewer than two cells have {least:,} rows.")
     else:
         notes.append("Disparities are plug-in values, which include sampling noise.")
-    if document["left_by_ties"]:
-        notes.append(
-            "Equal scores in a cell stay equal, which leaves a disparity of "
-            f"{number(document['left_by_ties'])} even in a full repair of the fitted rows; "
-            "`split_ties` (--split-ties) spreads them at random."
-        )
+    if ties := document["left_by_ties"]:
+        notes.append(f"Left by ties, in a full repair of the fitted rows: {number(ties)}.")
+        if ties > 0.01 * (document["before"]["disparity"] or 0):
+            notes.append("A cell's equal scores stay equal, unless `split_ties` (--split-ties).")
     if document["out_of_range"]:
         scores = count(document["out_of_range"], "score")
         notes.append(f"Extended in order beyond a map's outermost knots: {scores}.")

@@ -79,7 +79,9 @@ def _rebuild(
         points = unslice(slices, silo.stratum[slices.group], silo.outline, silo.whole)
         own = slices[points.slice]
         where = (np.full(len(own.group), k), own.group + first)
-        masses = (points.rows, own.weight * points.part, own.square * points.part)
+        heaped = points.part**2 / points.rows
+        square = own.square * heaped / np.bincount(points.slice, heaped)[points.slice]
+        masses = (points.rows, own.weight * points.part, square)
         entries.append((*where, points.score, *masses, points.error[points.slice]))
         cells += silo.cells
         for levels, rows in silo.missing:

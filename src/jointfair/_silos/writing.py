@@ -9,6 +9,7 @@ from jointfair._stored import Record, as_lists
 from jointfair._table import Table
 
 KIND, COMMAND = "sketch", "jointfair sketch"
+_OUTLINE_SLICES = 64  # whatever the cells get: the fewer theirs, the more the outline matters
 
 
 def sketch_body(
@@ -74,7 +75,7 @@ def sketch_body(
 
     stratum, strata = combine([np.zeros(large.sum(), int), *blocks[large].T[:n_controls]])
     pooled = np.append(stratum, -1)[cell]
-    outline = Outline.of(slice_table(table, score, pooled, min_slice, n_slices))
+    outline = Outline.of(slice_table(table, score, pooled, min_slice, _OUTLINE_SLICES))
     outlines = as_lists(
         outline.stratum, weight=outline.weight, score=outline.score, tied=outline.tied
     )
