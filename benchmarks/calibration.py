@@ -46,8 +46,9 @@ HELD_OUT = [
     Design("probability", (0.2, 0.1, 0.2), 30_000, "silos"),
     Design("normal", (0, 0, 0), 30_000, "silos"),
 ]
-COMPARISONS = [  # earlier, later, and the correlation of their noise if they score the same rows
-    (Design("probability", (0.2, 0.4, 0.5), 5000), Design("probability", (0.1, 0.3, 0.5), 5000), 0.9),
+COMPARISONS = [  # earlier, later, and their noises' correlation if they score the same rows
+    (Design("probability", (0.2, 0.4, 0.5), 5000),
+     Design("probability", (0.1, 0.3, 0.5), 5000), 0.9),
     (Design("normal", (0.3, 0.2, 0), 3000), Design("normal", (0.3, 0.2, 0), 3000), 0.99),
     (Design("skewed", (0, 0, 0), 3000), Design("skewed", (0, 0, 0), 3000), 0.7),
     (Design("binary", (0.3, 0.3, 0), 5000), Design("binary", (0.3, 0.3, 0), 5000), 0.9),
@@ -80,7 +81,7 @@ def audit_once(design, resamples, seed):
         result["verdict"] == "fail" and not rightly,
     ]
     width = percentile_width(table, result["settings"]) if seed % 5 == 0 else [np.nan] * len(rows)
-    return [*numbers, width], alarms
+    return [*numbers, width], alarms, design.luck(table)
 
 
 def percentile_width(table, given):
@@ -93,17 +94,19 @@ def percentile_width(table, given):
 
 
 def calibrate(design, replicates, resamples=999, mapper=map):
-    truth = design.truth[0]
+    truth, _ = design.truth[0], design.influence  # computed before the workers get their copies
     runs = list(mapper(partial(audit_once, design, resamples), range(replicates)))
     plug_in, estimate, low, high, percentile = np.array([run[0] for run in runs]).swapaxes(0, 1)
     covered = ((low <= truth) & (truth <= high)).mean(axis=0)
     joint, search, passed, failed = np.mean([run[1] for run in runs], axis=0)
+    luck = np.mean([run[2] for run in runs])
+    before, after = plug_in[:, 0].mean() - luck, estimate[:, 0].mean() - luck
     paired = ~np.isnan(percentile[:, 0])
     return {
         "truth": truth[0],
-        "plug_in": plug_in[:, 0].mean(),
-        "estimate": estimate[:, 0].mean(),
-        "bias": (estimate[:, 0].mean() - truth[0]) / (plug_in[:, 0].mean() - truth[0]),
+        "plug_in": before,
+        "estimate": after,
+        "bias": (after - truth[0]) / (before - truth[0]),
         "joint": covered[0],
         "shapley": covered[1:].min(),
         "width": ((high - low)[paired].mean(axis=0) / percentile[paired].mean(axis=0)).max(),
@@ -122,8 +125,7 @@ def compare_once(earlier, later, correlation, resamples, seed):
         table["period"] = np.repeat([1, 2], [earlier.rows, later.rows])
         result = jf.compare(table, "score", earlier.names, by="period", **settings)
     else:
-        shape = earlier.population[1].max(axis=0) + 1
-        cell = np.ravel_multi_index([table[name] for name in earlier.names], shape)
+        cell = table["block"]
         noise = correlation * (table["x"] - earlier.population[3][cell])
         noise += (1 - correlation**2) ** 0.5 * rng.normal(size=len(cell))
         table["later"] = LAWS[later.law](later.population[3][cell] + noise)

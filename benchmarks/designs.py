@@ -62,6 +62,7 @@ class Design:
         noise = rng.normal(size=len(block))
         table = {name: levels[block, j] for j, name in enumerate(self.names)}
         table |= {"score": LAWS[self.law](effect[block] + noise), "x": effect[block] + noise}
+        table["block"] = block
         if self.twist == "controls":
             table["control"] = stratum[block]
         if self.twist == "weights":  # minorities, and men with high scores, are oversampled
@@ -76,6 +77,24 @@ class Design:
     def columns(self):
         extra = {"controls": {"control": "control"}, "weights": {"weight": "w"}}
         return {"sensitive": self.names, **extra.get(self.twist, {})}
+
+    @cached_property
+    def influence(self):
+        """What one row adds to the joint disparity, to first order, by block and quantile level."""
+        stratum, _, share, effect = self.population
+        curves = LAWS[self.law](effect[:, None] + ndtri((np.arange(2000) + 0.5) / 2000))
+        same = (stratum[:, None] == stratum) * share
+        offset = curves - same @ curves / same.sum(axis=1, keepdims=True)
+        steps = np.diff(curves) * (offset[:, 1:] + offset[:, :-1])
+        potential = np.cumsum(np.column_stack([np.zeros(len(share)), steps]), axis=1)
+        distance = (offset**2).mean(axis=1, keepdims=True)
+        return potential - potential.mean(axis=1, keepdims=True) + distance - share @ distance
+
+    def luck(self, table):
+        """The first-order error of a sample. Its mean is 0, so taking it off shows bias sharply."""
+        level = ndtr(table["x"] - self.population[3][table["block"]])
+        rows = self.influence[table["block"], (level * 2000).astype(int).clip(max=1999)]
+        return np.average(rows, weights=table.get("w"))
 
     @cached_property
     def truth(self):

@@ -19,7 +19,7 @@ def demo_table() -> dict[str, np.ndarray]:
     >>> list(jf.demo_table())
     ['sex', 'race', 'age_band', 'approval']
     """
-    rows, rng = 12_000, np.random.default_rng(1)
+    rows, rng = 12_000, np.random.default_rng(5)
     sex = rng.choice(2, rows)
     race = rng.choice(4, rows, p=[0.4, 0.3, 0.2, 0.1])
     age = rng.choice(4, rows, p=[0.2, 0.3, 0.3, 0.2])

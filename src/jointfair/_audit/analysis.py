@@ -47,7 +47,11 @@ class Analysis:
 def analyze(cohort: Cohort, settings: Settings) -> Analysis:
     sample, grid, level = cohort.retained, settings.grid, settings.confidence_level
     d = len(cohort.attributes)
-    for_orders, for_tests, for_search, for_bootstrap = np.random.default_rng(settings.rng).spawn(4)
+    # Rows are in a canonical order, so one seed alone would give all similar tables the same
+    # shuffles, and its luck would become a bias. The blocks' ranks tell tables apart.
+    ranks = np.searchsorted(sample.values, sample.curves.at(np.array([0.3, 0.7])))
+    streams = np.random.default_rng([settings.rng, int(ranks.sum())]).spawn(4)
+    for_orders, for_tests, for_search, for_bootstrap = streams
 
     exact = d <= MAX_EXACT_ATTRIBUTES
     orders = game.sample_orders(d, _ORDER_PAIRS, for_orders)

@@ -104,21 +104,23 @@ def _correlation(
         settings.n_bootstrap,
         np.random.default_rng(settings.rng),
     )
-    relative = (
+    before, after = (
         relative_to_variance(side, one.analysis.found.joint, one.cohort.retained.variance)
         for side, one in zip(draws, (earlier, later), strict=True)
     )
-    return correlation(*relative, draws=settings.n_bootstrap)
+    return correlation(before, after, settings.n_bootstrap)
 
 
-def _difference(earlier: _Audited, later: _Audited, correlation: np.ndarray | float) -> Record:
+def _difference(earlier: _Audited, later: _Audited, rho: np.ndarray | float) -> Record:
     before, after = earlier.analysis, later.analysis
     names = [coding.name for coding in later.cohort.attributes]
     squared = roots = np.full(SHAPLEY.start + len(names), None)
     if before.corrected and after.corrected:
-        values = (before.corrected.values, after.corrected.values)
-        squared, roots = difference(*values, correlation), difference(*np.sqrt(values), correlation)
-    cells = (one.cohort.blocks[one.cohort.retained.position >= 0] for one in (earlier, later))
+        old, new = before.corrected.values, after.corrected.values
+        squared, roots = difference(old, new, rho), difference(old**0.5, new**0.5, rho)
+    cells, later_cells = (
+        one.cohort.blocks[one.cohort.retained.position >= 0] for one in (earlier, later)
+    )
     return {
         "earlier": earlier.label,
         "later": later.label,
@@ -132,7 +134,7 @@ def _difference(earlier: _Audited, later: _Audited, correlation: np.ndarray | fl
                 names, after.found.shapley - before.found.shapley, squared[SHAPLEY], strict=True
             )
         ],
-        "same_cells": np.array_equal(*cells),
+        "same_cells": np.array_equal(cells, later_cells),
     }
 
 

@@ -1,14 +1,24 @@
 """The commands, and the one place where bad input becomes a message."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from jointfair._cli import audits, dependence, repair, silos
 from jointfair._cli.emit import BAD_INPUT
 from jointfair._errors import InputError
 from jointfair._version import __version__
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # The parser would keep the last one, and its result would pass for both scores'.
+        if self.name != "compare" and sum(a.split("=")[0] == "--score" for a in args) > 1:
+            raise InputError("Give --score once. For several scores, use `jointfair compare`.")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     add_completion=False,
@@ -27,7 +37,7 @@ for command in (
     silos.merge,
     dependence.dependence,
 ):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -166,6 +166,7 @@ def _replicate(
     share, gaps = design[3].copy(), np.empty(blocks * (levels + 1))
     current, previous = np.empty((blocks, levels)), np.empty((blocks, levels))
     scratch = np.empty((tree[0].max() + 2, blocks, levels))
+    drawn, index = np.empty(levels), np.empty(levels, np.int64)
     expected, gamma = np.zeros(blocks), np.empty(len(slot))
     for i in range(len(slot)):
         expected[slot[i] // (levels + 1)] += (shape[0, i] + 1 / 3) * scale[i]
@@ -187,7 +188,10 @@ def _replicate(
                 unit = 1 / total
                 for k in range(levels):
                     reached += own[k]
-                    quantiles[s, k] = values[locate(cumulative, start[s], stop[s], reached * unit)]
+                    drawn[k] = reached * unit
+                locate(cumulative, start[s], stop[s], drawn, index)
+                for k in range(levels):
+                    quantiles[s, k] = values[np.uint64(index[k])]
             for k in range(levels):
                 current[s, k] = (quantiles[s, k] - origin) * root_width[k]
         evaluate(current, share, root_width, tree, design, scratch, full[draw])

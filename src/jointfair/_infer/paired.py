@@ -82,7 +82,9 @@ def correlation(first: Draws, second: Draws, draws: int) -> np.ndarray:
     return (x * y).sum(axis=0) / np.where(scale > 0, scale, 1) * (1 - 1 / draws)
 
 
-def difference(earlier: np.ndarray, later: np.ndarray, correlation: np.ndarray) -> np.ndarray:
+def difference(
+    earlier: np.ndarray, later: np.ndarray, correlation: np.ndarray | float
+) -> np.ndarray:
     """Later less earlier, from (..., 3) estimates with their intervals, in the same form.
 
     The longer arm of each interval stands for its standard error. That keeps the allowance for

@@ -22,8 +22,8 @@ class Null:
 
     audits: np.ndarray  # (1 + draws, groupings) the disparity between each grouping's groups
     search: np.ndarray  # (1 + draws, groups) distance from the barycenter, in normal scores
-    gap_mean: np.ndarray  # (groups,) root distance in score units, under parity
-    gap_sd: np.ndarray
+    distance_mean: np.ndarray  # (groups,) in squared score units, under parity
+    distance_sd: np.ndarray
 
 
 def p_value(statistics: np.ndarray, observed: np.ndarray | None = None) -> np.ndarray:
@@ -81,11 +81,11 @@ def permute(
             scales = (binned.scores, binned.ranks, binned.reach)
             add_distances(tables, block_share, layout, scales, points, widths, energy)
         audits = np.add.reduceat(energy[0], first_group[:-1], axis=1)
-        gap, search = np.sqrt(energy / share)
+        distance, search = energy[0] / share, np.sqrt(energy[1] / share)
         return (
             np.where(audits > negligible, audits, 0.0),
             np.where(search > 1e-9, search, 0.0).astype(np.float32),
-            np.array([gap.sum(axis=0), (gap**2).sum(axis=0)]),
+            np.array([distance.sum(axis=0), (distance**2).sum(axis=0)]),
         )
 
     largest = max([len(share)] + [binned.table.size for binned, _, _ in strata])

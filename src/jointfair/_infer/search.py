@@ -36,9 +36,10 @@ def search_groups(
     p_adjusted = p_value(largest, np.concatenate(observed))
 
     # By the triangle inequality, the true gap is at least the observed one less the noise.
-    alpha = 1 - confidence_level
-    noise = null.gap_mean + critical_value(1 - 2 * alpha / len(p_adjusted)) * null.gap_sd
-    noise *= np.concatenate([_relative_spread(sample, grouping) for grouping in groupings])
+    # The noise is a weighted sum of chi-squares, whose largest weight is at most its sd / √2.
+    z = critical_value(1 - (1 - confidence_level) / len(p_adjusted))
+    noise = np.sqrt(null.distance_mean + max(z * z - 1, 0) * null.distance_sd / 2**0.5)
+    noise *= np.concatenate([_relative_spread(sample, grouping, z) for grouping in groupings])
     gap = np.concatenate([np.sqrt(grouping.distance.sum(axis=1)) for grouping in groupings])
     return Search(
         p_adjusted, np.where(rejects(p_adjusted, confidence_level), gap - noise, 0).clip(0)
@@ -49,13 +50,14 @@ def rejects(p: np.ndarray | float, confidence_level: float) -> np.ndarray:
     return np.less_equal(p, 1 - confidence_level + 1e-12)
 
 
-def _relative_spread(sample: Sample, groups: Groups) -> np.ndarray:
+def _relative_spread(sample: Sample, groups: Groups, z: float) -> np.ndarray:
     """How much noisier each group is than one drawn from the pool of its strata."""
     pooled = sample.spread(sample.stratum)[1][sample.stratum]
     expected = np.bincount(groups.of_block, sample.share * pooled)
     pool = sample.groups(groups.attributes)
     own = np.bincount(groups.of_block, sample.share * sample.spread(pool)[1][pool])
     ratio = np.divide(own, expected, out=np.ones_like(own), where=expected > 0)
-    # The barycenter has noise too, so a large group never gains much from a small spread.
     ratio = (groups.rows * ratio + _BORROWED_ROWS) / (groups.rows + _BORROWED_ROWS)
-    return np.sqrt(np.maximum(ratio, groups.share))
+    # A small spread may be luck, and the barycenter has noise of its own.
+    cautious = np.minimum(ratio * (1 + z * np.sqrt(2 / groups.rows)), 1)
+    return np.sqrt(np.maximum.reduce([ratio, cautious, groups.share]))

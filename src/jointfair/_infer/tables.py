@@ -64,7 +64,7 @@ class Binned:
 
     def draw(self, draws: int, rng: np.random.Generator) -> np.ndarray:
         """(draws, blocks, bins) tables under parity."""
-        if self.chances is not None:
+        if self.chances is not None and self.row_weight is not None:
             rows = self.chances.sum(axis=1)
             counts = np.maximum(np.rint(rows), 1).astype(np.int64)
             drawn = rng.multinomial(counts, self.chances / rows[:, None], (draws, len(rows)))

@@ -11,7 +11,7 @@ from jointfair._runtime import tracked
 def conditional_audits(sample: Sample, grid: int | None) -> dict[tuple[int, int], float]:
     """U of attribute j within each group of a non-empty coalition, keyed by (coalition, j)."""
     d = sample.levels.shape[1]
-    audits = {}
+    audits: dict[tuple[int, int], float] = {}
     masks = [mask for mask in range(1 << d) if mask.bit_count() > 1]
     for mask in tracked(masks, len(masks), "Conditional audits"):
         attributes = game.members(mask)

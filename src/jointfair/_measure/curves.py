@@ -98,22 +98,33 @@ def equal_steps(values: np.ndarray) -> Curves:
 
 
 @jit
-def past(ascending: np.ndarray, first: int, stop: int, bound: float) -> int:
-    """The first index in [first, stop] whose value is above `bound`."""
+def past(ascending: np.ndarray, first: int, stop: int, bounds: np.ndarray, out: np.ndarray) -> None:
+    """For each bound, the first index in [first, stop] whose value is above it.
+
+    The searches advance together, so that their waits for memory overlap.
+    """
+    for k in range(len(bounds)):
+        out[k] = first
     length = stop - first
     while length > 0:
         half = length >> 1
-        first += (length - half) * (ascending[first + half] <= bound)
+        for k in range(len(bounds)):
+            out[k] += (length - half) * (ascending[np.uint64(out[k] + half)] <= bounds[k])
         length = half
-    return first
 
 
 @jit
-def locate(cumulative: np.ndarray, start: int, stop: int, level: float) -> int:
-    """The index of the step of one curve that covers `level`."""
+def locate(
+    cumulative: np.ndarray, start: int, stop: int, levels: np.ndarray, out: np.ndarray
+) -> None:
+    """The indexes of the steps of one curve that cover `levels`, which are overwritten."""
     if cumulative.size:
-        return past(cumulative, start, stop - 1, level * cumulative[stop - 1])
-    return min(start + int(level * (stop - start)), stop - 1)
+        for k in range(len(levels)):
+            levels[k] *= cumulative[stop - 1]
+        past(cumulative, start, stop - 1, levels, out)
+    else:
+        for k in range(len(levels)):
+            out[k] = min(start + int(levels[k] * (stop - start)), stop - 1)
 
 
 @jit
@@ -121,8 +132,7 @@ def _locate_all(
     cumulative: np.ndarray, start: np.ndarray, stop: np.ndarray, levels: np.ndarray, out: np.ndarray
 ) -> None:
     for g in range(len(start)):
-        for k in range(levels.shape[1]):
-            out[g, k] = locate(cumulative, start[g], stop[g], levels[g, k])
+        locate(cumulative, start[g], stop[g], levels[g], out[g])
 
 
 @jit
@@ -130,8 +140,7 @@ def _search_all(
     values: np.ndarray, start: np.ndarray, stop: np.ndarray, bounds: np.ndarray, out: np.ndarray
 ) -> None:
     for g in range(len(start)):
-        for k in range(len(bounds)):
-            out[g, k] = past(values, start[g], stop[g], bounds[k])
+        past(values, start[g], stop[g], bounds, out[g])
 
 
 @jit

@@ -17,16 +17,17 @@ def merge_jumps(
     low: float,
     high: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The curves' heights at `low`, then each jump up to `high`: whose, how far along, how large."""
+    """The heights at `low`, then each jump up to `high`: whose, how far along, how large."""
     size = len(start)
     height, first, ends = np.empty(size), np.empty(size, np.int64), np.empty(size + 1, np.int64)
-    ends[0] = 0
+    ends[0], span, found = 0, np.empty(2), np.empty(2, np.int64)
     for s in range(size):
-        first[s] = locate(cumulative, start[s], stop[s], low)
-        ends[s + 1] = ends[s] + locate(cumulative, start[s], stop[s], high) - first[s] + 1
+        span[0], span[1] = low, high
+        locate(cumulative, start[s], stop[s], span, found)
+        first[s], ends[s + 1] = found[0], ends[s] + found[1] - found[0] + 1
 
     # Each curve's own jumps, closed by one that never comes.
-    own_level, own_jump, count = np.empty(ends[size]), np.empty(ends[size]), 0
+    own_level, own_jump, count = np.empty(ends[size]), np.empty(ends[size]), np.int64(0)
     for s in range(size):
         steps = values[first[s] : first[s] + ends[s + 1] - ends[s]]
         levels, jumps, at = own_level[ends[s] :], own_jump[ends[s] :], np.uint64(0)

@@ -43,12 +43,16 @@ def sort(values: np.ndarray, ties: np.ndarray | None = None) -> tuple[np.ndarray
 def _split(
     values: np.ndarray, splitters: np.ndarray, out: np.ndarray, order: np.ndarray
 ) -> np.ndarray:
-    """Deal the values, in order, to the pieces between the splitters. Returns the pieces' bounds."""
+    """Deal the values, in order, to the pieces between the splitters. Returns their bounds."""
     piece, bounds = np.empty(len(values), np.uint8), np.zeros(len(splitters) + 3, np.int64)
+    found = np.empty(1024, np.int64)
+    for first in range(0, len(values), len(found)):
+        some = values[first : first + len(found)]
+        past(splitters, 0, len(splitters), some, found)
+        for k in range(len(some)):
+            piece[first + k] = found[k]
     for i in range(len(values)):
-        piece[i] = past(splitters, 0, len(splitters), values[i])
-    for p in piece:
-        bounds[p + 2] += 1
+        bounds[piece[i] + 2] += 1
     for p in range(2, len(bounds)):
         bounds[p] += bounds[p - 1]
     for i in range(len(values)):

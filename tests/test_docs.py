@@ -1,0 +1,79 @@
+"""The examples in the manual and in docstrings run, and the manual's links lead somewhere."""
+
+import doctest
+import pkgutil
+import re
+import shlex
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import jointfair as jf
+from examples import acs_income
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for block in blocks(page, "python"):
+        exec(block, names)
+    assert any(
+        value is jf or "jointfair" in getattr(value, "__module__", "") for value in names.values()
+    )
+
+
+def test_the_recipes_commands_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = ROOT / "docs/recipes.md"
+    exec(blocks(page, "python")[0], {})
+    for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
+        done = subprocess.run(
+            [sys.executable, "-m", *shlex.split(line, comments=True)],
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == (3 if "exits with 3" in line else 0), (line, done.stderr)
+
+
+def test_docstring_examples_give_what_they_show():
+    api = import_module("jointfair._api")
+    modules = pkgutil.iter_modules(api.__path__, "jointfair._api.")
+    results = [doctest.testmod(import_module(module.name)) for module in modules]
+    assert sum(r.attempted for r in results) > 20 and not any(r.failed for r in results)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_reference_names_everything_public():
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert [name for name in jf.__all__ if f"`{name}" not in reference] == []
+
+
+def test_the_income_example(tmp_path, monkeypatch, capsys):
+    rng = np.random.default_rng(0)
+    spans = {"SEX": (1, 3), "RAC1P": (1, 3), "AGEP": (18, 80), "ST": (6, 7)}
+    features = pd.DataFrame({name: rng.integers(*span, 3000) for name, span in spans.items()})
+    table = acs_income.scored(features, features["AGEP"] * 1000 * rng.lognormal(0, 0.5, 3000))
+    for state in acs_income.STATES:
+        table.to_csv(tmp_path / f"{state}.csv")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["acs_income", "--folder", "."])
+    acs_income.main()
+    assert capsys.readouterr().out.count("| 0.001 |") == 6 and Path("acs-income.png").exists()
