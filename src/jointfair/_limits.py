@@ -11,6 +11,8 @@ MAX_LEVELS = 500  # over all attributes but the one with most
 MAX_SLICES = 500
 MAX_GRID = 10_000
 MAX_RESAMPLES = 100_000
+MAX_CELLS_BY_GRID = 5_000_000
+MAX_CELLS_BY_PERMUTATIONS = 200_000_000
 
 MIN_SHOWN = 5  # a group of fewer people shows no score statistics
 
@@ -32,6 +34,14 @@ def number_between(name: str, value: object, low: float, high: float) -> float:
     raise InputError(
         f"{option(name)} must be a number above {low:g} and below {high:g}, not {value!r}."
     )
+
+
+def per_cell(name: str, value: int, cells: int, limit: int) -> None:
+    """Refuse a setting whose memory, which every cell needs, would pass its limit."""
+    if value * cells > limit:
+        raise InputError(
+            f"With {cells:,} cells, {option(name)} can be at most {limit // cells:,}, not {value:,}."
+        )
 
 
 def option(name: str) -> str:

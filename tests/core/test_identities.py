@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -170,3 +171,15 @@ def test_limits_on_attributes_and_cells():
     del table["a30"]
     with pytest.raises(jf.InputError, match="100,000 cells"):
         audit(table)
+
+
+@pytest.mark.parametrize("setting", [{"grid": 10_000}, {"n_permutations": 100_000}])
+def test_limits_on_settings_that_cost_memory_in_every_cell(setting):
+    with pytest.raises(jf.InputError, match=r"cells, .* can be at most"):
+        audit(people(20_000, levels=(20, 20, 20)), min_cell=1, **setting)
+
+
+def test_an_engine_counts_rows_without_weight_as_memory_does():
+    table = pl.DataFrame(people(law="binary") | {"w": np.arange(600.0) % 3})
+    eager, lazy = (jf.audit(t, "score", ["a0", "a1"], weight="w") for t in (table, table.lazy()))
+    assert lazy.to_dict()["rows"] == eager.to_dict()["rows"]

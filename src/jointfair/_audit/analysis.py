@@ -11,7 +11,12 @@ from jointfair._infer.allocation import Corrected, corrected
 from jointfair._infer.bootstrap import Draws, Resampler, batch_count
 from jointfair._infer.permutation import p_value, permute
 from jointfair._infer.search import Search, rejects, search_groups
-from jointfair._limits import MAX_EXACT_ATTRIBUTES
+from jointfair._limits import (
+    MAX_CELLS_BY_GRID,
+    MAX_CELLS_BY_PERMUTATIONS,
+    MAX_EXACT_ATTRIBUTES,
+    per_cell,
+)
 from jointfair._measure import game
 from jointfair._measure.additive import Additive
 from jointfair._measure.conditional import conditional_audits
@@ -46,7 +51,9 @@ class Analysis:
 
 def analyze(cohort: Cohort, settings: Settings) -> Analysis:
     sample, grid, level = cohort.retained, settings.grid, settings.confidence_level
-    d = len(cohort.attributes)
+    d, blocks = len(cohort.attributes), len(cohort.everyone.rows)
+    per_cell("grid", grid or 0, blocks, MAX_CELLS_BY_GRID)
+    per_cell("n_permutations", settings.n_permutations, blocks, MAX_CELLS_BY_PERMUTATIONS)
     # Rows are in a canonical order, so one seed alone would give all similar tables the same
     # shuffles, and its luck would become a bias. The blocks' ranks tell tables apart.
     ranks = np.searchsorted(sample.values, sample.curves.at(np.array([0.3, 0.7])))

@@ -13,6 +13,7 @@ from jointfair._measure.curves import Curves
 from jointfair._runtime import jit
 
 _ROWS_PER_ENTRY = 40  # with more rows than this per table entry, drawing beats shuffling
+_MOST_SHUFFLED = 2**28 - 1  # a pick multiplies the rows by 36 random bits
 _MOST_ROWS = 10**9  # NumPy's limit for hypergeometric draws
 
 
@@ -70,7 +71,7 @@ class Binned:
             drawn = rng.multinomial(counts, self.chances / rows[:, None], (draws, len(rows)))
             return drawn * self.row_weight
         sizes, totals = (np.rint(self.table.sum(axis=k)).astype(np.int64) for k in (1, 0))
-        if sizes.sum() > _ROWS_PER_ENTRY * self.table.size:
+        if sizes.sum() > min(_ROWS_PER_ENTRY * self.table.size, _MOST_SHUFFLED):
             return _deal(np.tile(totals, (draws, 1, 1)), sizes, rng).astype(float)
         tables = np.zeros((draws, *self.table.shape))
         bins = np.repeat(np.arange(len(totals), dtype=np.uint16), totals)

@@ -73,7 +73,10 @@ def summarize(
     binned = frame.with_columns(anchor=anchor, side=side).with_columns(
         **sums, low=value, high=value
     )
-    entries = aggregate(binned, [*groups, "anchor", "side"], list(sums), ["low"], ["high"])
+    keys = [*groups, "anchor", "side"]
+    if weight:  # rows without weight are left out, so they must be counted apart
+        binned, keys = binned.with_columns(weighs=mass > 0), [*keys, "weighs"]
+    entries = aggregate(binned, keys, list(sums), ["low"], ["high"])
 
     rows = entries["rows"].to_numpy()
     coded = _code(entries, groups, bins, origin)
