@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
@@ -24,6 +25,7 @@ _CLASSES = {
     "compare": ("result", "Comparison"),
     "dependence": ("dependence", "DependenceResult"),
     "query_audit": ("query", "QueryResult"),
+    "repair": ("repair_result", "RepairResult"),
 }
 
 
@@ -163,8 +165,8 @@ def load(path: StrPath) -> Result:
 
     Returns
     -------
-    AuditResult, Comparison, DependenceResult or QueryResult
-        Whichever was saved.
+    Result
+        Of the class that was saved: `AuditResult`, `Comparison` and so on.
 
     Raises
     ------
@@ -189,7 +191,10 @@ def load(path: StrPath) -> Result:
             f"{_NEWEST_SCHEMA}. {advice}."
         )
     module, name = _CLASSES[kind]
-    result = getattr(import_module(f"jointfair._api.{module}"), name)(document, _file=str(path))
+    saved = getattr(import_module(f"jointfair._api.{module}"), name)
+    # What a result holds beside its document, such as a query audit's progress, is not saved.
+    absent = dict.fromkeys(field.name for field in fields(saved))
+    result = saved(**absent | {"_document": document, "_file": str(path)})
     result._view(lambda _: (str(result), result.to_json()))  # most damage shows at once
     return result
 

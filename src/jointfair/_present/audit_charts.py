@@ -37,7 +37,7 @@ def _null(audit: Record) -> Chart | None:
 
     def draw(ax: "Axes") -> None:
         end = 1.05 * max(measured, *gaps) or 1
-        ax.hist(gaps, 60, (0, end), histtype="stepfilled", color=GREY, label="shuffled")
+        ax.hist(gaps, bins=80, range=(0, end), histtype="stepfilled", color=GREY, label="shuffled")
         ax.axvline(measured, color=BLUE, linewidth=2, label="measured")
         ax.set(xlim=(0, end), xlabel=_GAP_AXIS, yticks=[])
         ax.spines["left"].set_visible(False)

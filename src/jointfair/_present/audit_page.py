@@ -5,7 +5,9 @@ from jointfair._present import caveats, finding, groups, provenance
 from jointfair._present.audit_charts import charts
 from jointfair._present.page import first_rows, render
 from jointfair._present.text import (
+    NOT_SHOWN,
     Record,
+    aligned,
     count,
     group_name,
     listing,
@@ -18,7 +20,7 @@ from jointfair._present.text import (
 
 Rows = list[list[str]]
 
-_MOST_GROUPS, _MOST_RATIOS, _MOST_ORDERS, _MOST_READINGS = 32, 60, 24, 5
+_MOST_GROUPS, _MOST_RATIOS, _MOST_ORDERS, _MOST_READINGS = 36, 48, 24, 5
 _READINGS = {
     "interaction": "Interaction: how scores vary with {0} depends on {1}.",
     "redundancy": "Redundancy: {0} and {1} overlap, so each carries part of the other's disparity.",
@@ -63,20 +65,15 @@ def _sizes(audit: Record) -> Rows:
 
 
 def _groups(audit: Record, kind: str, ranked: list[Record]) -> Rows:
-    rows = [[kind, "People", "Gap", "Scores", "Mean less average", "Most at rank", "Adjusted p"]]
-    for group in ranked[:_MOST_GROUPS]:
-        small = "" if group.get("retained", True) else " †"
-        rows.append(
-            [
-                group_name(group["levels"]) + small,
-                f"{group['n']:,}",
-                number(group["gap"]),
-                groups.direction(group, audit),
-                number(group["shift"], sign=True),
-                "-" if audit["data"]["binary"] else groups.where(group, audit),
-                p_value(group["p_adjusted"]),
-            ]
-        )
+    rows = [[kind, "People", "Gap", "Scores", "Adjusted p", "Mean less average", "Most at rank"]]
+    shown = ranked[:_MOST_GROUPS]
+    gaps = aligned(group["gap"] for group in shown)
+    shifts = aligned((group["shift"] for group in shown), sign=True)
+    for group, gap, shift in zip(shown, gaps, shifts, strict=True):
+        name = group_name(group["levels"]) + ("" if group.get("retained", True) else "\u00a0†")
+        where = NOT_SHOWN if audit["data"]["binary"] else groups.where(group, audit)
+        direction, p = groups.direction(group, audit), p_value(group["p_adjusted"])
+        rows.append([name, f"{group['n']:,}", gap, direction, p, shift, where])
     return first_rows(without_empty_columns(rows), len(ranked))
 
 
@@ -102,9 +99,12 @@ def _shapley(audit: Record) -> Rows:
 
 
 def _readings(audit: Record) -> list[str]:
-    """Pairs of attributes, in words. Their values hold noise, so they must exceed all of it."""
+    """Pairs of attributes, in words. Their values hold noise, so they must exceed all of it.
+
+    A 0/1 score gets none: its disparity does not add up over attributes even where its rates do.
+    """
     null = audit["joint"]["null"]
-    if null is None or not finding.has_shares(audit):
+    if null is None or not finding.has_shares(audit) or audit["data"]["binary"]:
         return []
     named = []
     for pair in audit["coalitions"]:
@@ -122,7 +122,8 @@ def _orders(audit: Record) -> Rows:
     rows = [["Order", *names]]
     for order in audit["orders"][:_MOST_ORDERS]:
         added = dict(zip(order["order"], order["increments"], strict=True))
-        rows.append([" → ".join(order["order"]), *(number(added[name]) for name in names)])
+        figures = aligned([audit["joint"]["plug_in"], *(added[name] for name in names)])
+        rows.append([" → ".join(order["order"]), *figures[1:]])
     return first_rows(rows, len(audit["orders"]))
 
 
@@ -132,7 +133,7 @@ def _rate(audit: Record) -> str:
         return f"the share with a score of {0 if lower else 1}"
     cutoff = "the whole sample's median" if rule["rule"] == "median" else "the threshold"
     side = "below" if lower else "above"
-    return f"the share scoring strictly {side} {cutoff} of {rule['cutoff']:,.8g}"
+    return f"the share scoring strictly {side} {cutoff} of {rule['cutoff']:,.7g}"
 
 
 def _ratio_tables(audit: Record) -> list[Record]:
@@ -146,9 +147,12 @@ def _ratio_tables(audit: Record) -> list[Record]:
 def _ratios(names: list[str], members: list[Record]) -> Record:
     known = [group for group in members if not group["unknown"]]
     shown, notes = known, []
-    if len(known) > _MOST_RATIOS:
+    best = max(known, key=lambda group: group["ratio"] or 0, default=None)
+    if best and best["ratio"] and best["under_two_percent"]:
+        size = count(best["n"], "person", "people")
+        notes.append(f"The highest rate is that of only {size}, and every ratio rests on it.")
+    if best and len(known) > _MOST_RATIOS:
         rated = sorted(known, key=lambda group: (group["ratio"] is None, group["ratio"]))
-        best = max(known, key=lambda group: group["ratio"] or 0)
         shown = [best, *(group for group in rated[: _MOST_RATIOS - 1] if group is not best)]
         flagged = sum(group["under_four_fifths"] for group in known)
         notes.append(

@@ -2,7 +2,16 @@
 
 from jointfair._present.finding import can_reject, names
 from jointfair._present.groups import searched
-from jointfair._present.text import Record, count, group_name, listing, number, percent, shorten
+from jointfair._present.text import (
+    NOT_SHOWN,
+    Record,
+    count,
+    group_name,
+    listing,
+    number,
+    percent,
+    shorten,
+)
 
 _MOST_IN_SMALL_CELLS = 0.05
 _LEFT_OUT = {
@@ -88,7 +97,9 @@ def silo_rows(audit: Record) -> list[list[str]]:
     corrected = audit["joint"]["estimate"] is not None
     rows = [["Silo", "Rows", "Gap alone" if corrected else "Measured gap", "Interval"]]
     for silo in audit.get("silos") or []:
-        interval = "-" if silo["low"] is None else f"{gap(silo, 'low')} to {gap(silo, 'high')}"
+        interval = (
+            NOT_SHOWN if silo["low"] is None else f"{gap(silo, 'low')} to {gap(silo, 'high')}"
+        )
         shown = gap(silo, "estimate" if corrected else "plug_in")
         rows.append([str(silo["name"]), f"{silo['rows']:,}", shown, interval])
     return rows

@@ -2,29 +2,25 @@
 
 from typing import TYPE_CHECKING
 
-from rich.cells import cell_len
-
 from jointfair._present import groups
 from jointfair._present.style import (
     BLUE,
-    FULL,
+    FONT_SIZE,
     GREY,
     HALF,
     INK,
     ORANGE,
     PALETTE,
     Chart,
-    label_rows,
     legend,
-    rows_size,
 )
-from jointfair._present.text import Record, figure_text, group_name, listing, number
+from jointfair._present.text import NOT_SHOWN, Record, figure_text, group_name, listing, number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BARS, _CURVES = 8, 3
-_SHORT_LABEL, _LONG_LABEL, _KEY_LABEL = 28, 60, 38
+_LABEL, _KEY_LABEL = 56, 44
 _KINDS = {"lower": ORANGE, "higher": BLUE, "spread": PALETTE[2], "may be chance": GREY}
 
 
@@ -34,19 +30,25 @@ def rank_axis(ax: "Axes") -> None:
 
 
 def ranking(audit: Record) -> Chart | None:
-    cells = [cell for cell in groups.ranked(audit["cells"], audit) if cell["gap"]][:_BARS]
+    cells = [cell for cell in groups.ranked(audit["cells"], audit) if cell["gap"]]
     if not cells:
         return None
-    names = [group_name(cell["levels"], _LONG_LABEL) for cell in cells]
+    other = groups.opposite(cells, audit)
+    cells = cells[:_BARS] + [cell for cell in other if cell not in cells[:_BARS]]
+    names = [group_name(cell["levels"], _LABEL) for cell in cells]
     directions = [groups.direction(cell, audit) for cell in cells]
-    words = {"wider": "spread", "narrower": "spread", "-": "may be chance"}
+    words = {"wider": "spread", "narrower": "spread", NOT_SHOWN: "may be chance"}
     kinds = [words.get(direction, direction) for direction in directions]
 
     def draw(ax: "Axes") -> None:
         for kind, color in _KINDS.items():
             if rows := [row for row, each in enumerate(kinds) if each == kind]:
-                ax.barh(rows, [cells[row]["gap"] for row in rows], 0.65, color=color, label=kind)
-        label_rows(ax, [figure_text(name, _LONG_LABEL) for name in names])
+                ax.barh(rows, [cells[row]["gap"] for row in rows], 0.3, color=color, label=kind)
+        # Above its bar, a name has the whole width.
+        for row, name in enumerate(names):
+            ax.text(0, row - 0.27, figure_text(name), color=INK, size=FONT_SIZE, in_layout=False)
+        ax.set(yticks=[], ylim=(len(names) - 0.5, -0.9))
+        ax.spines["left"].set_visible(False)
         ax.set_xlabel("Gap, in score units")
         legend(ax, len(_KINDS))
 
@@ -54,8 +56,7 @@ def ranking(audit: Record) -> Chart | None:
         f"{name}: {number(cell['gap'])} ({kind})"
         for name, cell, kind in zip(names, cells, kinds, strict=True)
     )
-    width = HALF if max(map(cell_len, names)) <= _SHORT_LABEL else FULL
-    return Chart(draw, f"Cells by gap. {'; '.join(told)}.", rows_size(len(cells), width))
+    return Chart(draw, f"Cells by gap. {'; '.join(told)}.", (HALF, 0.75 + 0.3 * max(len(cells), 2)))
 
 
 def curves(audit: Record) -> Chart | None:
@@ -83,5 +84,5 @@ def curves(audit: Record) -> Chart | None:
         rank_axis(ax)
         legend(ax, 1)
 
-    names = listing(f"({group_name(curve['levels'], _LONG_LABEL)})" for curve in shown)
+    names = listing(f"({group_name(curve['levels'], _LABEL)})" for curve in shown)
     return Chart(draw, f"Scores by rank for {names}, against the barycenter.", (HALF, 2.9))

@@ -55,8 +55,6 @@ def opening(comparison: Record, width: int | None = None) -> list[str]:
 
 def _changes(comparison: Record, width: int | None) -> str:
     lead, name, differences = comparison["lead"], measure(comparison), comparison["differences"]
-    if not differences:
-        return "Only one slice could be audited, so there is nothing to compare."
     known = [each for each in differences if each[lead]["low"] is not None]
     if not known:
         return f"No intervals were computed, so a change in the {name} cannot be told from noise."
@@ -78,7 +76,8 @@ def _changes(comparison: Record, width: int | None) -> str:
     )
     if len(differences) == 1:
         return size[0].upper() + size[1:]
-    return f"{len(clear):,} of {len(differences):,} changes can be told from noise. The largest: {size}"
+    counted = f"{len(clear):,} of {len(differences):,} changes can be told from noise."
+    return f"{counted} The largest: {size}"
 
 
 def _found(comparison: Record, width: int | None) -> str:
@@ -107,7 +106,7 @@ def verdict(comparison: Record, width: int | None = None) -> str:
         return ""
     which = [label for label, audit in comparison["audits"].items() if audit["verdict"] == worst]
     tolerance = any_audit(comparison)["settings"]["tolerance"]
-    where = f" for {_labels(which, width)}" if which else ""
+    where = f" for {_labels(which, width)}" if which else ", as a slice could not be audited"
     return f"Verdict: {worst}{where}, at a tolerance of {tolerance:g}."
 
 

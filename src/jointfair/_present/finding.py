@@ -3,7 +3,7 @@
 A `width` shortens each label to that many columns. None leaves labels whole.
 """
 
-from jointfair._present.groups import describe, differing, differs, searched, significant
+from jointfair._present.groups import describe, differing, differs, opposite, searched, significant
 from jointfair._present.text import (
     NOT_SHOWN,
     Record,
@@ -119,10 +119,7 @@ def _who(audit: Record, width: int | None) -> str:
     if not groups:
         tried = searched(audit) and audit["data"]["sd"] > 0
         return "No single group stands out beyond chance." if tried else ""
-    first = groups[0]
-    # Either side may be the one that is harmed, so the furthest on each is named.
-    opposite = {"higher": "lower", "lower": "higher"}.get(first["direction"], "")
-    named = [first, *[group for group in groups if group["direction"] == opposite][:1]]
+    named = [groups[0], *opposite(groups, audit)]
     lead = "Furthest out:" if detected(audit) else "But the group search finds that"
     sentence = f"{lead} {', while '.join(describe(group, audit, width) for group in named)}."
     # The gap leaves small cells out, so only these sentences can speak for them.
@@ -150,7 +147,8 @@ def _largest_share(audit: Record, width: int | None) -> str:
     if len(audit["attributes"]) == 1 or not has_shares(audit):
         return ""
     joint, first, second = audit["joint"], *by_share(audit)[:2]
-    if interacts(audit) and intersectional_share(audit) >= 0.5:
+    # For a 0/1 score, rates that simply add up have an intersectional part too.
+    if interacts(audit) and intersectional_share(audit) >= 0.5 and not audit["data"]["binary"]:
         share = about(intersectional_share(audit))
         return f"{share} of the disparity appears only when attributes are combined."
     leaders = [first]

@@ -37,7 +37,17 @@ def differing(groups: list[Record], audit: Record) -> list[Record]:
 
 
 def direction(group: Record, audit: Record) -> str:
-    return group["direction"] if shows_pattern(group, audit) else NOT_SHOWN
+    if not shows_pattern(group, audit):
+        return NOT_SHOWN
+    if audit["data"]["binary"]:  # its spread follows from its rate, which is what matters
+        return "higher" if group["shift"] > 0 else "lower"
+    return group["direction"]
+
+
+def opposite(ranking: list[Record], audit: Record) -> list[Record]:
+    """The first group on the other side from the very first, if any: either may be harmed."""
+    other = {"higher": "lower", "lower": "higher"}.get(direction(ranking[0], audit))
+    return [group for group in ranking if direction(group, audit) == other][:1]
 
 
 def where(group: Record, audit: Record) -> str:
@@ -57,7 +67,7 @@ def describe(group: Record, audit: Record, width: int | None) -> str:
     who = f"{group_name(group['levels'], width)} ({size})"
     if group["direction"] is None:
         return f"{who} differs; scores of under {MIN_SHOWN} people are not shown"
-    if group["direction"] in ("wider", "narrower"):
+    if direction(group, audit) in ("wider", "narrower"):
         return f"{who} has a {group['direction']} spread of scores (gap {number(group['gap'])})"
     side = "above" if group["shift"] > 0 else "below"
     if audit["data"]["binary"]:

@@ -54,6 +54,12 @@ class Chart:
             axis.label.set(color=MUTED, fontsize=FONT_SIZE)
         ax.locator_params(nbins=4)
         self.draw(ax)
+        for axis in (ax.xaxis, ax.yaxis):
+            low, high = sorted(axis.get_view_interval())
+            # Matplotlib's own labels would have no separators, or hide a power of ten in a corner.
+            if 1e3 < high - low < 1e10 and hasattr(axis.get_major_formatter(), "set_scientific"):
+                axis.set_major_formatter("{x:,.0f}")
+                ax.locator_params("x" if axis is ax.xaxis else "y", nbins=2 if high > 1e6 else 4)
         return ax
 
     def svg(self) -> Markup:

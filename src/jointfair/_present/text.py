@@ -29,6 +29,16 @@ def number(value: float | None, digits: int = 3, *, sign: bool = False) -> str:
     return f"{float(scientific):{plus},.{max(digits - 1 - exponent, 0)}f}"
 
 
+def aligned(values: Iterable[float | None], digits: int = 3, *, sign: bool = False) -> list[str]:
+    """Numbers to be read against each other: all get the decimals that the largest needs."""
+    given = list(values)
+    largest = number(max((abs(value or 0) for value in given), default=0), digits)
+    if "." not in largest or "e" in largest:
+        return [number(value, digits, sign=sign) for value in given]
+    decimals = len(largest.partition(".")[2])
+    return ["+" * (sign and round(v or 0, decimals) > 0) + fixed(v, decimals) for v in given]
+
+
 def fixed(value: float | None, decimals: int = 2) -> str:
     """To a fixed number of decimals, for ratios and other numbers without units."""
     return NOT_SHOWN if value is None else f"{round(value, decimals) + 0.0:,.{decimals}f}"
