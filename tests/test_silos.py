@@ -196,3 +196,19 @@ def test_withheld_rows_cannot_earn_a_pass():
     settings = {"tolerance": 0.3, "n_permutations": 99, "n_bootstrap": 99}
     assert merged([table], **settings)["verdict"] == "inconclusive"
     assert merged([pooled([table])], **settings)["verdict"] == "pass"
+
+
+def test_withholding_warns_only_where_it_could_pass_for_a_disparity(recwarn):
+    def silos(shift):
+        rng = np.random.default_rng(0)
+        cells = [np.repeat([0, 1], [500, small]) for small in (12, 9)]
+        return [
+            {"a0": cell, "c": 0 * cell + k, "score": rng.normal(k * shift, size=len(cell))}
+            for k, cell in enumerate(cells)
+        ]
+
+    merged(silos(0))
+    merged(silos(2), {"control": "c"})
+    assert not recwarn
+    with pytest.warns(UserWarning, match="can look like a disparity"):
+        merged(silos(2))

@@ -18,6 +18,7 @@ from jointfair._measure.unslicing import unslice
 from jointfair._read.bands import band_labels
 from jointfair._read.coding import code_bands, code_column
 from jointfair._silos.reading import Levels, Silo
+from jointfair._silos.withholding import warn_of_withholding
 from jointfair._stored import Record
 from jointfair._table import MISSING_LABEL, Coding, Table
 
@@ -57,6 +58,7 @@ def merged_audit(silos: Sequence[Silo], settings: Settings) -> Record:
         weight=retained.weight,
         rows=retained.rows,
     )
+    warn_of_withholding(silos, parts, pooled, pairs % len(silos))
     mixing, heterogeneity = mixing_and_heterogeneity(parts, pooled, settings.grid)
     return audit | {
         "silos": [_alone(silo, table.take(origin == k), settings) for k, silo in enumerate(silos)],

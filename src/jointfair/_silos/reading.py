@@ -23,6 +23,7 @@ class Silo:
     sensitive: tuple[str, ...]
     control: tuple[str, ...]
     cuts: dict[str, tuple[float, ...] | None]  # for every attribute and control
+    min_slice: int
     rows: dict[str, int]
     whole: bool
     rounding: float
@@ -89,6 +90,7 @@ class Silo:
             sensitive=sensitive_names(sensitive),
             control=control,
             cuts=cuts,
+            min_slice=count(document["min_slice"]),
             rows=counts,
             whole=bool(document["whole"]),
             rounding=document["rounding"],
