@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import matplotlib
 import pytest
 from matplotlib.figure import Figure
-from present_support import CASES, page, result
+from present_support import CASES, QUICK, Page, page, people, result
 
 import jointfair as jf
 
@@ -145,3 +145,11 @@ def test_the_browser_check_sees_errors_and_requests(tmp_path):
             server.shutdown()
     assert console
     assert url in requests
+
+
+def test_a_group_under_five_shows_only_its_size():
+    data = people()
+    data["race"][:3] = "Rare"
+    text = Page(jf.audit(data, "fair", "race", **QUICK).to_html()).text
+    assert "Rare † 3 - - - " in text
+    assert "Rare * 3 - - - " in text

@@ -31,6 +31,15 @@ _CLASSES = {
 
 class _Tabled(Report):
     _TABLES: ClassVar[tuple[str, ...]]
+    _VIEWS: ClassVar[str]  # the module with `charts` and `page`, which printing does not need
+
+    @classmethod
+    def _charts(cls, document: dict[str, Any]) -> "Mapping[str, Chart]":
+        return import_module(cls._VIEWS).charts(document)
+
+    @classmethod
+    def _page(cls, document: dict[str, Any]) -> str:
+        return import_module(cls._VIEWS).page(document)
 
     @property
     def verdict(self) -> str | None:
@@ -66,6 +75,7 @@ class AuditResult(_Tabled):
     """
 
     _TABLES = ("cells", "levels", "attributes", "coalitions", "orders", "impact_ratios")
+    _VIEWS = "jointfair._present.audit_page"
 
     @property
     def p_value(self) -> float | None:
@@ -110,23 +120,12 @@ class AuditResult(_Tabled):
     def __str__(self) -> str:
         return self._view(audit_summary.summary)
 
-    @staticmethod
-    def _charts(document: dict[str, Any]) -> "Mapping[str, Chart]":
-        from jointfair._present.audit_charts import charts
-
-        return charts(document)
-
-    @staticmethod
-    def _page(document: dict[str, Any]) -> str:
-        from jointfair._present.audit_page import page
-
-        return page(document)
-
 
 class Comparison(_Tabled):
     """What `compare` found. Print it for a summary, or call `to_html` for the report."""
 
     _TABLES = ("differences", "shapley_differences")
+    _VIEWS = "jointfair._present.comparison_page"
 
     @property
     def audits(self) -> dict[str, AuditResult]:
@@ -146,18 +145,6 @@ class Comparison(_Tabled):
 
     def __str__(self) -> str:
         return self._view(comparison.summary)
-
-    @staticmethod
-    def _charts(document: dict[str, Any]) -> "Mapping[str, Chart]":
-        from jointfair._present.comparison_page import charts
-
-        return charts(document)
-
-    @staticmethod
-    def _page(document: dict[str, Any]) -> str:
-        from jointfair._present.comparison_page import page
-
-        return page(document)
 
 
 def load(path: StrPath) -> Result:

@@ -61,6 +61,9 @@ def _profile(audit: Record) -> Chart | None:
     total = sum(audit["profile"])
     if finding.detected(audit) is False or audit["data"]["binary"] or not total:
         return None
+    estimate = audit["joint"]["estimate"]
+    if estimate is not None and estimate < total / 2:  # the shape would be that of the noise
+        return None
     shares = [band / total for band in audit["profile"]]
     step, peak = 100 / len(shares), shares.index(max(shares))
 

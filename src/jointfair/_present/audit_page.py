@@ -72,7 +72,7 @@ def _groups(audit: Record, kind: str, ranked: list[Record]) -> Rows:
     for group, gap, shift in zip(shown, gaps, shifts, strict=True):
         name = group_name(group["levels"]) + ("" if group.get("retained", True) else "\u00a0†")
         where = NOT_SHOWN if audit["data"]["binary"] else groups.where(group, audit)
-        direction, p = groups.direction(group, audit), p_value(group["p_adjusted"])
+        direction, p = groups.direction(group, audit), p_value(groups.evidence(group, audit))
         rows.append([name, f"{group['n']:,}", gap, direction, p, shift, where])
     return first_rows(without_empty_columns(rows), len(ranked))
 

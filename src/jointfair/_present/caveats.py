@@ -19,6 +19,7 @@ _LEFT_OUT = {
     "zero_weight": "with zero weight",
     "small_cells": "in small cells",
     "withheld": "withheld by silos",
+    "partly_withheld": "in cells that only some silos could share",
 }
 
 
@@ -68,7 +69,7 @@ def notes(audit: Record, width: int | None = None) -> list[str]:
     if alone := data["uncompared_rows"]:
         found.append(f"{count(alone, 'row')} had no other cell in their stratum to compare with.")
     if data["rounding"]:
-        found.append(f"Summarizing moved the gap by at most {number(data['rounding'], 2)}.")
+        found.append(f"Summarizing moved the gap by at most {number(data['rounding'])}.")
     if audit["sampled_orders"]:
         found.append(f"Shapley values come from {audit['sampled_orders']:,} sampled orders.")
     if searched(audit) and not can_reject(audit):

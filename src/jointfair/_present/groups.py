@@ -16,6 +16,11 @@ def differs(group: Record, audit: Record) -> bool:
     return significant(group["p_adjusted"], audit)
 
 
+def evidence(group: Record, audit: Record) -> float | None:
+    """Its adjusted p-value. That hints at a tiny group's scores, so only a finding shows it."""
+    return group["p_adjusted"] if group["n"] >= MIN_SHOWN or differs(group, audit) else None
+
+
 def shows_pattern(group: Record, audit: Record) -> bool:
     """Whether a group's direction is worth showing: no search has put it down to chance."""
     return group["direction"] is not None and (differs(group, audit) or not searched(audit))
@@ -26,7 +31,7 @@ def ranked(groups: list[Record], audit: Record) -> list[Record]:
     return sorted(
         (group for group in groups if group["n"]),
         key=lambda group: (
-            0 if differs(group, audit) else group["p_adjusted"] or 1,
+            0 if differs(group, audit) else evidence(group, audit) or 1,
             -(group["gap"] or 0),
         ),
     )
