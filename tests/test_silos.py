@@ -186,7 +186,7 @@ def test_levels_and_spellings_are_united_and_every_row_is_counted():
         ("(missing)", 20, 0),
     ]
     left_out = {"missing_score": 13, "zero_weight": 1, "small_cells": 0, "withheld": 9}
-    assert found["rows"] == {"read": 111, "used": 88, **left_out}
+    assert found["rows"] == {"read": 111, "used": 88, "partly_withheld": 0, **left_out}
     assert [silo["plug_in"] is None for silo in found["silos"]] == [False, True, True]
 
 
@@ -198,17 +198,17 @@ def test_withheld_rows_cannot_earn_a_pass():
     assert merged([pooled([table])], **settings)["verdict"] == "pass"
 
 
-def test_withholding_warns_only_where_it_could_pass_for_a_disparity(recwarn):
-    def silos(shift):
+def test_cells_are_left_out_only_where_withholding_could_pass_for_a_disparity():
+    def left_out(shift, harm=0, **sketching):
         rng = np.random.default_rng(0)
-        cells = [np.repeat([0, 1], [500, small]) for small in (12, 9)]
-        return [
-            {"a0": cell, "c": 0 * cell + k, "score": rng.normal(k * shift, size=len(cell))}
+        cells = [np.repeat([0, 1, 2], [250, 250, small]) for small in (12, 9)]
+        tables = [
+            {"a0": cell, "c": 0 * cell + k, "score": rng.normal(k * shift - harm * (cell == 2))}
             for k, cell in enumerate(cells)
         ]
+        rows = merged(tables, sketching)["rows"]
+        assert sum(rows.values()) == 2 * rows["read"] == 2 * 1021
+        return rows["partly_withheld"]
 
-    merged(silos(0))
-    merged(silos(2), {"control": "c"})
-    assert not recwarn
-    with pytest.warns(UserWarning, match="can look like a disparity"):
-        merged(silos(2))
+    assert left_out(2) == 12
+    assert left_out(0) == left_out(2, control="c") == left_out(2, harm=5) == 0

@@ -39,9 +39,7 @@ def number_between(name: str, value: object, low: float, high: float) -> float:
 def per_cell(name: str, value: int, cells: int, limit: int) -> None:
     """Refuse a setting whose memory, which every cell needs, would pass its limit."""
     if value * cells > limit:
-        raise InputError(
-            f"With {cells:,} cells, {option(name)} can be at most {limit // cells:,}, not {value:,}."
-        )
+        raise InputError(f"With {cells:,} cells, {option(name)} can be at most {limit // cells:,}.")
 
 
 def option(name: str) -> str:

@@ -10,7 +10,7 @@ from jointfair._audit.cohort import Cohort
 from jointfair._audit.layout import audit_table
 from jointfair._audit.settings import Settings
 from jointfair._limits import whole_number
-from jointfair._measure.geometry import disparity, integrate
+from jointfair._measure.geometry import joint_disparity_of
 from jointfair._read.options import FileOptions
 from jointfair._read.table import read_table, table_from_arrays
 
@@ -133,5 +133,4 @@ def joint_disparity(
     """
     table = table_from_arrays(scores, sensitive_features, sample_weight, bins)
     least = whole_number("min_cell", min_cell, 1)
-    sample = Cohort.of(table, "score", len(table.codings), least).retained
-    return disparity(sample.share, integrate(sample.curves, sample.share, sample.stratum).distance)
+    return joint_disparity_of(Cohort.of(table, "score", len(table.codings), least).retained)

@@ -30,7 +30,7 @@ from jointfair._read.columns import read_columns
 from jointfair._read.numbers import SCORE, to_numbers
 from jointfair._read.options import FileOptions
 from jointfair._read.source import Origin
-from jointfair._read.table import _check_names
+from jointfair._read.table import check_names
 from jointfair._table import Coding
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ def dependence(
     n_permutations = whole_number("n_permutations", n_permutations, 0, MAX_RESAMPLES)
     seed = seed_of(rng)
     entries = check_bins(bins, names)
-    columns = read_columns(data, _check_names([score, *names]), file_options)
+    columns = read_columns(data, check_names([score, *names]), file_options)
     scores = to_numbers(columns.series[score], columns.origin, SCORE)
     used = np.flatnonzero(~np.isnan(scores))
     if used.size < 2:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from jointfair._api.document import Report
 from jointfair._audit.layout import header
@@ -18,9 +17,9 @@ from jointfair._limits import MIN_SHOWN, number_between, whole_number
 from jointfair._measure.sample import combine
 from jointfair._present import query as view
 from jointfair._present.tables import groups
-from jointfair._read.frames import is_a, open_frame, to_series
+from jointfair._read.frames import open_frame, to_series
 from jointfair._read.numbers import LARGEST, to_numbers
-from jointfair._read.source import Source
+from jointfair._read.pool import rank_by_content, take
 from jointfair._read.table import read_table
 
 if TYPE_CHECKING:
@@ -216,7 +215,7 @@ def _plan(pool: Any, bins: Mapping[str, Any] | None, settings: dict[str, Any]) -
             "Change `sensitive`, `bins` or `min_cell`."
         )
     used = np.flatnonzero((labels == 1) & (sizes[cell] >= min_cell))
-    rank = _rank_by_content(source, cell.size)
+    rank = rank_by_content(source, cell.size)
     used = used[np.argsort(rank[used], kind="stable")]
     rng = np.random.default_rng(settings["rng"])
     schedule = Schedule.draw(used, np.searchsorted(kept, cell[used]), rng)
@@ -236,35 +235,6 @@ def _plan(pool: Any, bins: Mapping[str, Any] | None, settings: dict[str, Any]) -
     ]
     digest = hashlib.sha256(repr((settings, cells)).encode() + rank[schedule.rows].tobytes())
     return _Plan(settings, rows, cells, schedule, digest.hexdigest())
-
-
-def _rank_by_content(source: Source, n: int) -> np.ndarray:
-    """Ranks by the rows' values, so that a seed picks the same people in any row order."""
-    rank = np.zeros(n, np.int64)
-    for position in np.argsort(source.header):
-        try:
-            (column,), _ = source.fetch([position], ())
-        except InputError:  # images, embeddings and the like are only for the model
-            continue
-        if len(column) != n:
-            raise InputError(f"Pool column {column.name!r} has {len(column):,} rows, not {n:,}.")
-        numeric = column.dtype.is_numeric()
-        column = column.cast(pl.Float64).fill_nan(None) if numeric else column.cast(pl.String)
-        keys = rank * (n + 1) + column.rank("dense").fill_null(0).to_numpy().astype(np.int64)
-        rank = np.unique(keys, return_inverse=True)[1]
-        if rank.max() == n - 1:
-            break
-    return rank
-
-
-def _take(pool: Any, rows: np.ndarray) -> Any:
-    """The rows at these positions, in the pool's own kind of container."""
-    if isinstance(pool, Mapping):
-        return {name: _take(column, rows) for name, column in pool.items()}
-    if isinstance(pool, Sequence):
-        return [pool[row] for row in rows]
-    arrow = is_a(pool, "pyarrow", "Table", "RecordBatch", "Array", "ChunkedArray")
-    return pool.take(rows) if arrow or is_a(pool, "pandas", "DataFrame", "Series") else pool[rows]
 
 
 def _run(
@@ -293,7 +263,7 @@ def _run(
             if not rows.size:
                 stopped = "pool" if start == plan.schedule.rows.size else "budget"
                 return _result(plan, evidence, stopped)
-            paid = {start: model(_take(pool, rows))}
+            paid = {start: model(take(pool, rows))}
             evidence = count_paid()
     except KeyboardInterrupt as interrupt:
         with suppress(KeyError, InputError):  # it may have come between an answer and its use

@@ -11,6 +11,7 @@ import numpy as np
 
 from jointfair._measure.curves import Curves
 from jointfair._measure.jumps import merge_jumps
+from jointfair._measure.sample import Sample
 from jointfair._runtime import jit, run_batches
 
 _SPAN_STEPS = 1 << 15  # the merged steps of one span stay in cache
@@ -72,6 +73,10 @@ def integrate(
     return Integrals(
         per_curve[0], per_curve[1] * bands, per_curve[2] * bands, *np.split(energies, [len(groups)])
     )
+
+
+def joint_disparity_of(sample: Sample) -> float:
+    return disparity(sample.share, integrate(sample.curves, sample.share, sample.stratum).distance)
 
 
 def disparity(share: np.ndarray, distance: np.ndarray) -> float:

@@ -40,7 +40,7 @@ def read_table(
     are, and the table has finely rounded scores, none of which has crossed `threshold`.
     """
     weights = [] if weight is None else [weight]
-    names = _check_names([*scores, *groups, *weights])
+    names = check_names([*scores, *groups, *weights])
     entries = check_bins(bins, groups)
     source = open_source(data, names, options)
     if (
@@ -73,7 +73,7 @@ def table_from_arrays(
     features = feature_columns(sensitive_features)
     if not features:
         raise InputError("`sensitive_features` has no columns.")
-    entries = check_bins(bins, _check_names([name for name, _ in features]))
+    entries = check_bins(bins, check_names([name for name, _ in features]))
     weights = [] if sample_weight is None else [("sample_weight", sample_weight)]
     score, *columns = to_columns([("score", scores), *features, *weights])
     weight = columns.pop() if weights else None
@@ -109,10 +109,10 @@ def read_frame(
         from jointfair._read.whole import read_whole
 
         return read_whole(data, (), options).frame
-    return pl.DataFrame(read_columns(data, _check_names(columns), options).series)
+    return pl.DataFrame(read_columns(data, check_names(columns), options).series)
 
 
-def _check_names(names: Sequence[str]) -> Sequence[str]:
+def check_names(names: Sequence[str]) -> Sequence[str]:
     for name in names:
         if not isinstance(name, str):
             raise InputError(

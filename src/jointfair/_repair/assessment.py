@@ -8,7 +8,7 @@ from jointfair._audit.cohort import Cohort
 from jointfair._audit.layout import header
 from jointfair._errors import InputError
 from jointfair._measure.accuracy import accuracy
-from jointfair._measure.geometry import disparity, integrate
+from jointfair._measure.geometry import joint_disparity_of
 from jointfair._measure.slices import usable
 from jointfair._repair.fitted import SCORE, Fitted, Policy, blend
 from jointfair._stored import Record
@@ -21,7 +21,7 @@ _AMOUNTS = [tenths / 10 for tenths in range(11)]
 def plug_in(table: Table, min_cell: int) -> tuple[float, float]:
     """The joint disparity, and the standardized gap: 0 for a constant score."""
     sample = Cohort.of(table, SCORE, len(table.codings), min_cell).retained
-    joint = disparity(sample.share, integrate(sample.curves, sample.share, sample.stratum).distance)
+    joint = joint_disparity_of(sample)
     return joint, min(joint / sample.variance, 1.0) ** 0.5 if joint else 0.0
 
 

@@ -13,7 +13,7 @@ from jointfair._read.numbers import SCORE as SCORE_ROLE
 from jointfair._read.numbers import to_numbers, to_weights
 from jointfair._read.options import FileOptions
 from jointfair._read.source import NO_ROWS
-from jointfair._read.table import read_table
+from jointfair._read.table import check_names, read_table
 from jointfair._read.whole import Whole, check_table_path, read_whole
 from jointfair._repair.assessment import OUTCOME, assess, tradeoff_on, tradeoff_within
 from jointfair._repair.fitted import SCORE, Fitted, Policy
@@ -105,9 +105,7 @@ def _read(job: Job, fitted: Fitted | None) -> tuple[Whole, Table]:
     else:
         bins = {coding.name: coding.cuts for coding in fitted.codings}
     numeric = [name for name in (job.score, job.weight, job.outcome) if name is not None]
-    names = [*numeric, *(job.sensitive or bins)]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"Column {repeated[0]!r} is named more than once. Give it one role.")
+    names = check_names([*numeric, *(job.sensitive or bins)])
     numeric += [name for name, entry in bins.items() if isinstance(entry, int | tuple)]
     whole = read_whole(job.data, names, job.options, numeric)
     if whole.frame.is_empty():

@@ -18,7 +18,7 @@ from jointfair._measure.unslicing import unslice
 from jointfair._read.bands import band_labels
 from jointfair._read.coding import code_bands, code_column
 from jointfair._silos.reading import Levels, Silo
-from jointfair._silos.withholding import warn_of_withholding
+from jointfair._silos.withholding import slanted_entries
 from jointfair._stored import Record
 from jointfair._table import MISSING_LABEL, Coding, Table
 
@@ -31,12 +31,17 @@ def merged_audit(silos: Sequence[Silo], settings: Settings) -> Record:
         )
     score = silos[0].score
     table, origin, weight, error = _rebuild(silos, settings.sensitive + settings.control)
+    alone = [_alone(silo, table.take(origin == k), settings) for k, silo in enumerate(silos)]
+    kept = ~slanted_entries(silos, table, origin, len(settings.sensitive))
+    slanted = 0 if table.rows is None else int(table.rows[~kept].sum())
+    table, origin, weight, error = table.take(kept), origin[kept], weight[kept], error[kept]
     cohort = Cohort.of(table, score, len(settings.sensitive), settings.min_cell)
     # The rows that stayed behind are counted before the verdict, which needs most rows to be used.
     left_out = cohort.left_out | {
         reason: sum(silo.rows[reason] for silo in silos)
         for reason in ("missing_score", "zero_weight", "withheld")
     }
+    left_out["partly_withheld"] = slanted
     block = np.where(np.isnan(table.scores[score]), -1, cohort.retained.position[cohort.block])
     used = block >= 0
     retained = table.take(used)
@@ -58,10 +63,9 @@ def merged_audit(silos: Sequence[Silo], settings: Settings) -> Record:
         weight=retained.weight,
         rows=retained.rows,
     )
-    warn_of_withholding(silos, parts, pooled, pairs % len(silos))
     mixing, heterogeneity = mixing_and_heterogeneity(parts, pooled, settings.grid)
     return audit | {
-        "silos": [_alone(silo, table.take(origin == k), settings) for k, silo in enumerate(silos)],
+        "silos": alone,
         "split": {
             "mixing": mixing,
             "heterogeneity": heterogeneity,

@@ -1,40 +1,48 @@
-"""Whether withheld rows could pass for a disparity.
+"""Cells whose withheld rows could pass for a disparity.
 
 A small cell that only some silos share takes on those silos' scores. No sketch says which cells it
 withheld, so this supposes that each silo has its fair part of every cell that it does not list.
 """
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
-from jointfair._measure.sample import Sample
+from jointfair._measure.sample import combine
 from jointfair._silos.reading import Silo
+from jointfair._table import Table
 
 
-def warn_of_withholding(
-    silos: Sequence[Silo], parts: Sample, block: np.ndarray, silo: np.ndarray
-) -> None:
-    """Block i of `parts` is the share that `silo[i]` has of the pooled block `block[i]`."""
-    stratum = parts.stratum[np.unique(block, return_index=True)[1]]
-    own, rows, total = (np.zeros((n[-1] + 1, len(silos))) for n in (block, stratum, stratum))
-    own[block, silo] = parts.rows
-    np.add.at(rows, (parts.stratum, silo), parts.rows)
-    np.add.at(total, (parts.stratum, silo), parts.rows * parts.means)
-    rows, mean = rows[stratum], (total / np.maximum(rows, 1))[stratum]
+def slanted_entries(
+    silos: Sequence[Silo], table: Table, origin: np.ndarray, n_attributes: int
+) -> np.ndarray:
+    """Which scored entries are in such cells. `origin` is each entry's silo."""
+    (scores,) = table.scores.values()
+    assert table.rows is not None
+    rows = np.where(np.isnan(scores), 0, table.rows)
+    scores = np.nan_to_num(scores - np.nanmedian(scores))
+    block, codes = combine(table.codes)
+    stratum = combine([np.zeros(len(codes), int), *codes.T[n_attributes:]])[0]
 
-    size = own.sum(axis=1, keepdims=True)
-    fair_part = size * rows / (rows * (own > 0)).sum(axis=1, keepdims=True)
-    most = [min(one.min_slice - 1, one.rows["withheld"]) for one in silos]
-    hidden = np.minimum(fair_part, most) * (own == 0)
-    seen = (own * mean).sum(axis=1, keepdims=True) / size
-    bias = (hidden * (mean - seen)).sum(axis=1) / (own + hidden).sum(axis=1)
-    # From about half a standard error of a cell's mean, the tests start to notice.
-    if ((2 * bias) ** 2 * size[:, 0] > parts.spread(parts.stratum)[1][stratum]).any():
-        warnings.warn(
-            "Scores differ between the silos, and some small cells are missing from some of them. "
-            "If those were withheld, that alone can look like a disparity. Sketch with a coarser "
-            "coding, or with a column of the silo's name as a control.",
-            stacklevel=4,
-        )
+    def by_silo(group: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+        size = (group.max() + 1) * len(silos)
+        return np.bincount(group * len(silos) + origin, amounts, size).reshape(-1, len(silos))
+
+    own = by_silo(block, rows)
+    around, total, squares = (by_silo(stratum[block], rows * scores**k)[stratum] for k in range(3))
+    size = own.sum(axis=1)
+    with np.errstate(divide="ignore", invalid="ignore"):  # cells with no score compare as False
+        silo_mean = total / np.maximum(around, 1)
+        fair_part = around * (size / (around * (own > 0)).sum(axis=1))[:, None]
+        most = [min(one.min_slice - 1, one.rows["withheld"]) for one in silos]
+        hidden = np.minimum(fair_part, most) * (own == 0)
+        seen = (own * silo_mean).sum(axis=1) / size
+        bias = (hidden * (silo_mean - seen[:, None])).sum(axis=1) / (own + hidden).sum(axis=1)
+
+        mean, square = (part.sum(axis=1) / around.sum(axis=1) for part in (total, squares))
+        error = np.sqrt((square - mean**2) / size)
+        # From about half a standard error of a cell's mean, the tests start to notice. A cell that
+        # stands out whatever was withheld stays in.
+        standing = np.abs(np.bincount(block, rows * scores) / size - mean) - np.abs(bias)
+        slanted = (np.abs(bias) > error / 2) & (standing < 4 * error)
+    return slanted[block] & (rows > 0)
