@@ -87,9 +87,8 @@ def audits():
         for law in LAWS:
             scores, codes = sample(rows, law)
             ours = partial(jf.audit, table_of(scores, codes), "score", NAMES)
-            assert np.isclose(
-                ours().joint["plug_in"], baseline.audit(scores, codes, 1)[0], rtol=0.3
-            )
+            on_grid = ours(grid=100, n_permutations=0, n_bootstrap=0).joint["plug_in"]
+            assert np.isclose(on_grid, baseline.audit(scores, codes, 1)[0], rtol=0.02)
             times = [for_999(partial(baseline.audit, scores, codes), rows)]
             if rows <= 1_000_000:
                 times.append(for_999(partial(scipy_test, scores, codes), 4 * rows))

@@ -113,7 +113,7 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 def test_ctrl_c_stops_a_long_audit_and_writes_nothing(tmp_path):
     pl.DataFrame(people(200_000, levels=(2,) * 12)).write_parquet(tmp_path / "a.parquet")
-    flags = [f"--sensitive=a{j}" for j in range(12)] + ["--n-permutations=100000", "--json=r.json"]
+    flags = [f"--sensitive=a{j}" for j in range(12)] + ["--n-bootstrap=100000", "--json=r.json"]
     start = (  # a shell that runs tests in the background would have the signal ignored
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
         "import jointfair._api.audit, jointfair._cli.app as app; print(flush=True); app.main()"

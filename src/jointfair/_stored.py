@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -26,20 +26,29 @@ def seal(kind: str, body: Record) -> Record:
     return document | {"checksum": _checksum(document)}
 
 
-def read_stored(path: StrPath, kind: str, command: str) -> Record:
-    """The document in a file, if it is of this kind and as `command` wrote it."""
+def read_json(path: StrPath, command: str) -> Any:
+    """The strict JSON in a file that `command` should have written."""
+
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(constant)
+
     if not isinstance(path, str | os.PathLike):
-        raise InputError(f"Expected the path of a {kind} file, not this {type(path).__name__}.")
+        raise InputError(f"Expected the path of a file, not this {type(path).__name__}.")
     try:
         content = Path(os.path.expanduser(path)).read_bytes()  # noqa: PTH111 (Path's can raise)
+        return json.loads(content, parse_constant=refuse)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    try:
-        document = json.loads(content)
     except (ValueError, RecursionError):
         raise InputError(
-            f"{path} is not JSON, or is cut short. It should be a file written by `{command}`."
+            f"{path} is damaged or cut short, or is not valid JSON. "
+            f"It should be written by `{command}`."
         ) from None
+
+
+def read_stored(path: StrPath, kind: str, command: str) -> Record:
+    """The document in a file, if it is of this kind and as `command` wrote it."""
+    document = read_json(path, command)
     if not isinstance(document, dict) or document.get("kind") != kind:
         raise InputError(f"{path} is not a {kind} file. It should be written by `{command}`.")
     if (found := document.get("schema_version")) != FORMAT_VERSION:

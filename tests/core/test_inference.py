@@ -96,6 +96,8 @@ def test_the_search_gives_direction_size_and_place():
     table = people(30_000, levels=(2,), effect=0)
     table["score"] *= 1 + table["a0"]
     assert [cell["direction"] for cell in audit(table)["cells"]] == ["narrower", "wider"]
+    rates = audit(people(30_000, levels=(3,), law="binary", effect=0.1))["cells"]
+    assert all(cell["direction"] == ("higher" if cell["shift"] > 0 else "lower") for cell in rates)
 
 
 def test_a_group_on_the_barycenter_is_not_flagged():

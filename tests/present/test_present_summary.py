@@ -47,7 +47,7 @@ def test_a_small_group_is_in_the_opening_when_the_joint_test_finds_nothing():
 
 
 def test_a_binary_score_is_told_in_rates():
-    assert "points below average" in summary("binary")
+    assert "has a rate 10.0 points" in summary("binary")
     assert "wider" not in summary("binary")
 
 

@@ -151,6 +151,8 @@ def query_audit(
         )
     if not isinstance(resume, QueryResult | None):
         raise InputError("`resume` must be the result of an earlier `query_audit`.")
+    if resume and resume._file:
+        raise InputError("A result loaded from JSON cannot be resumed. Pickle it instead.")
     low, high = _check_bounds(bounds)
     settings = {
         "sensitive": list(sensitive_names(sensitive)),

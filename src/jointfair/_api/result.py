@@ -4,14 +4,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import fields
 from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from jointfair._api.document import Report, Result
 from jointfair._errors import InputError
 from jointfair._output import StrPath, write_text
 from jointfair._present import audit_summary, comparison, tables
 from jointfair._present.text import shorten
+from jointfair._stored import read_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -160,7 +160,7 @@ def load(path: StrPath) -> Result:
     InputError
         If the file is damaged, holds something else, or comes from a newer jointfair.
     """
-    document = _read(path)
+    document = read_json(path, "--json")
     if not isinstance(document, dict) or not {"schema_version", "kind"} <= document.keys():
         raise InputError(f"{path} is not a jointfair result. Save one with --json or `to_json`.")
     version, kind = document["schema_version"], str(document["kind"])
@@ -184,17 +184,3 @@ def load(path: StrPath) -> Result:
     result = saved(**absent | {"_document": document, "_file": str(path)})
     result._view(lambda _: (str(result), result.to_json()))  # most damage shows at once
     return result
-
-
-def _read(path: StrPath) -> object:
-    def refuse(constant: str) -> NoReturn:
-        raise ValueError(f"it holds {constant}")
-
-    try:
-        return json.loads(Path(path).expanduser().read_bytes(), parse_constant=refuse)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not a saved result, or is damaged: it is not valid JSON ({error})."
-        ) from error

@@ -62,9 +62,12 @@ def _searched(cohort: Cohort, analysis: Analysis, groups: Groups, first: int) ->
     search = analysis.search
     gap, shift = np.sqrt(groups.distance.sum(axis=1)), groups.difference.mean(axis=1)
     tilt = (groups.difference * np.linspace(-1, 1, BANDS)).sum(axis=1)
-    by_shift = 3 * shift**2 >= gap**2
+    # A group is higher or lower if it mostly lies to one side. Two values have no other shape.
+    one_sided = 2 * np.abs(shift) >= np.abs(groups.difference).mean(axis=1)
     direction = np.where(
-        by_shift, np.where(shift > 0, "higher", "lower"), np.where(tilt > 0, "wider", "narrower")
+        one_sided | familiar.is_binary(cohort.everyone),
+        np.where(shift > 0, "higher", "lower"),
+        np.where(tilt > 0, "wider", "narrower"),
     )
     for g, (codes, rows) in enumerate(
         zip(groups.levels.tolist(), groups.rows.tolist(), strict=True)

@@ -65,7 +65,9 @@ class Resampler:
         return cls(sample, lattices, additive, levels, unseen_noise(sample, grid))
 
     def run(self, draws: int, rng: np.random.Generator) -> Draws:
-        batches = split_draws(draws, rng, BATCH)
+        # A batch of a small problem takes so little time that setting it up would count.
+        small = len(self.lattices) == 1 and len(self.unseen) * len(self.levels.widths) <= 2048
+        batches = split_draws(draws, rng, 2 * BATCH if small else BATCH)
 
         def run(turn: int) -> Draws:
             points = self.levels.points(turn, len(batches))

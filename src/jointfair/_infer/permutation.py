@@ -11,7 +11,7 @@ from jointfair._measure.groups import Groups
 from jointfair._measure.sample import Sample
 from jointfair._runtime import run_batches
 
-_BATCH = 64
+_BATCH = 128
 _BATCH_ENTRIES = 1 << 22
 _MOST_EVEN_BINS = 48
 

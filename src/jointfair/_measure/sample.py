@@ -4,6 +4,7 @@ A block is one cell within one control stratum. Ties, weights, an engine's summa
 sketch all take this form.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,7 +30,7 @@ def combine(codes: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     while known.shape[1] < len(codes):
         shape = [len(known)]
         for column, size in list(zip(codes, sizes, strict=True))[known.shape[1] :]:
-            span = size * int(np.prod(shape))
+            span = size * math.prod(shape)
             if span > min(room, 1 << 22):
                 if len(shape) > 1:
                     break
@@ -37,7 +38,7 @@ def combine(codes: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
             number *= size
             np.add(number, column, out=number, casting="unsafe")
             shape.append(size)
-        number, occupied = renumber(number, int(np.prod(shape)))
+        number, occupied = renumber(number, math.prod(shape))
         if len(occupied) > MAX_CELLS:
             raise InputError(
                 f"These columns form more than {MAX_CELLS:,} cells, which is the limit. "

@@ -42,11 +42,7 @@ def differing(groups: list[Record], audit: Record) -> list[Record]:
 
 
 def direction(group: Record, audit: Record) -> str:
-    if not shows_pattern(group, audit):
-        return NOT_SHOWN
-    if audit["data"]["binary"]:  # its spread follows from its rate, which is what matters
-        return "higher" if group["shift"] > 0 else "lower"
-    return group["direction"]
+    return group["direction"] if shows_pattern(group, audit) else NOT_SHOWN
 
 
 def opposite(ranking: list[Record], audit: Record) -> list[Record]:
