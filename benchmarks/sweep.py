@@ -28,6 +28,7 @@ SHAPES = [
     "50 strata",
     "300 columns",
 ]
+CELL_FREE = ("plain", "long labels", "binary")  # the shapes that matter to audits without cells
 # A process of its own, because a child's peak memory starts at its parent's.
 MEASURED = """
 import resource, subprocess, sys, time
@@ -58,7 +59,7 @@ def make(shape, rows):
     }
     frame = pl.DataFrame(table)
     if shape == "binary":
-        frame = frame.with_columns(pl.col("score", "other") > 1)
+        frame = frame.with_columns((pl.col("score", "other") > 1).cast(pl.Int8))
     if shape == "long labels":
         frame = frame.with_columns(
             ("A long answer to a question. " * 4 + pl.col(name).cast(pl.String)).alias(name)
@@ -168,7 +169,8 @@ def main():
                 frame, keywords = make(shape, rows)
                 frame.write_parquet(path)
                 for name, pair in features(frame, keywords, path).items():
-                    if args.only in f"{name}, {shape}":
+                    cell_free = name in ("dependence", "query_audit") and shape not in CELL_FREE
+                    if args.only in f"{name}, {shape}" and not cell_free:
                         entries.setdefault(name, []).append(measure(*pair))
             for name, row in entries.items():
                 print(f"| {name}, {shape} |", *(f"{entry} |" for entry in row), flush=True)
