@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test check bench calibration paper
+.PHONY: demo test check lowest bench calibration paper
 
 demo: .venv/base.stamp
 	$(BIN)/jointfair demo --html jointfair-demo.html
@@ -14,6 +14,11 @@ check: .venv/dev.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+lowest:
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/python -m pip install --quiet --constraint constraints-lowest.txt ".[test]"
+	.venv-lowest/bin/python -m pytest --quiet --numprocesses 2
 
 bench: .venv/test.stamp
 	$(BIN)/python -m benchmarks.speed

@@ -87,7 +87,8 @@ def features(frame, keywords, path):
     least = {name: value for name, value in keywords.items() if name == "min_cell"}
     columns = {name: value for name, value in keywords.items() if name != "min_cell"}
     columns |= {"min_slice": 1} if least else {}
-    uncontrolled = {name: keywords[name] for name in keywords.keys() - {"control", "bins"}}
+    strata = {name: value for name, value in keywords.items() if name != "weight"}
+    repaired = frame[[*NAMES, keywords["control"]] if "control" in keywords else NAMES]
     return {
         "audit": (lambda: jf.audit(frame, "score", NAMES, **keywords), ["audit", *given]),
         "audit with its page": (
@@ -108,10 +109,10 @@ def features(frame, keywords, path):
             ["compare", *given, "--by=month", "--min-cell=1"],
         ),
         "repair": (
-            lambda: jf.BarycenterRepair(**least).fit_transform(
-                frame["score"], sensitive_features=people, **weight
+            lambda: jf.BarycenterRepair(**strata).fit_transform(
+                frame["score"], sensitive_features=repaired, **weight
             ),
-            ["repair", *source, *flags(uncontrolled), f"--output={out}-fair.parquet"],
+            ["repair", *given, f"--output={out}-fair.parquet"],
         ),
         "sketch": (
             lambda: jf.sketch(frame, "score", NAMES, **columns).to_json(f"{out}.json"),

@@ -128,7 +128,7 @@ def test_row_order_and_container_change_nothing(n, tmp_path):
     assert run(tmp_path / "people.csv", n_permutations=49, decimal=",") == expected
 
 
-@pytest.mark.parametrize(("scale", "offset"), [(1, 1e12), (1e-200, 0), (1e90, 0)])
+@pytest.mark.parametrize(("scale", "offset"), [(1, 1e12), (1e-200, 0), (1e60, 0)])
 def test_units_change_nothing(scale, offset):
     data = people(80)
     data["risk"] = (data["risk"] * 8).round()

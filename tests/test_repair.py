@@ -136,7 +136,7 @@ def test_small_and_unseen_cells_take_the_pooled_map_and_are_counted():
     assert repaired[1] == repaired[2] < repaired[0] and np.isnan(repaired[3])
     found = repair.evaluate(scores, sensitive_features=new).to_dict()
     counts = {"own_map": 2, "small_cell": 1, "unseen_level": 1, "missing_score": 1}
-    assert found["rows"] == {"read": 5, **counts}
+    assert found["rows"] == {"read": 5, "unseen_stratum": 0, **counts}
     assert (found["out_of_range"], found["after"]["disparity"]) == (1, None)
 
 
@@ -222,3 +222,24 @@ def test_misuse_is_named():
         jf.BarycenterRepair().set_params(amont=1)
     with pytest.raises(jf.InputError, match="3 were fitted"):
         fit(*sample()).transform([1], sensitive_features=["a"])
+
+
+def test_with_a_control_each_stratum_is_repaired_on_its_own(tmp_path):
+    table = people(3000, levels=(3, 2, 3), law="tied")
+    scores, stratum = table["score"] + 5 * table["a0"], table["a0"]
+    features = pd.DataFrame({name: table[name] for name in ("a1", "a0", "a2")})
+    fit(scores, features, control="a0").save(tmp_path / "repair.json")
+    repair = jf.BarycenterRepair.load(tmp_path / "repair.json")
+    repaired = repair.transform(scores, sensitive_features=features)
+    for k in range(3):
+        inside, others = stratum == k, features[["a1", "a2"]][stratum == k]
+        alone = fit(scores[inside], others).transform(scores[inside], sensitive_features=others)
+        assert_allclose(repaired[inside], alone)
+
+    new = {"a0": [9, 1, 1], "a1": [0, 7, 0], "a2": [0, 0, 0]}
+    rows = repair.evaluate([0.5, 5.0, 5.0], sensitive_features=new).to_dict()["rows"]
+    assert (rows["unseen_stratum"], rows["unseen_level"], rows["own_map"]) == (1, 1, 1)
+    with pytest.warns(UserWarning, match="not fitted"):
+        assert repair.transform([0.5, 5.0, 5.0], sensitive_features=new)[0] == 0.5
+    with pytest.raises(jf.InputError, match="must name some of the columns"):
+        fit(scores, features, control="age")

@@ -9,7 +9,7 @@ from present_support import AUDITS, CASES, page, people, result
 
 import jointfair as jf
 
-SAVED = Path(__file__).with_name("audit-v1.json")
+SAVED = Path(__file__).parent.parent / "stored/result-v1-audit.json"
 TABLES = ("cells", "levels", "attributes", "coalitions", "orders", "impact_ratios")
 
 
@@ -31,6 +31,12 @@ def test_other_kinds_of_result_load_too(tmp_path):
         saved.to_json(tmp_path / "saved.json")
         loaded = jf.load(tmp_path / "saved.json")
         assert (type(loaded), str(loaded)) == (type(saved), str(saved))
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.parent.glob("result-*")), ids=lambda path: path.stem)
+def test_every_stored_kind_of_result_opens_whole(path):
+    loaded = jf.load(path)
+    assert loaded.to_dict() == json.loads(path.read_text()) and "</html>" in loaded.to_html()
 
 
 def test_a_version_1_file_always_loads():

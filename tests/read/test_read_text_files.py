@@ -4,12 +4,14 @@ import io
 import sys
 
 import numpy as np
+import polars as pl
 import pytest
 from read_support import people, read, save
 
 from jointfair import InputError
 from jointfair._read import records
-from jointfair._read.table import read_frame, read_table
+from jointfair._read.columns import read_columns
+from jointfair._read.table import read_table
 from jointfair._read.whole import read_whole
 
 CLEAN = people().write_csv()
@@ -77,13 +79,16 @@ def test_short_files_with_a_few_accents(tmp_path, encoding):
     for _ in range(60):
         values = rng.choice(rng.choice(words, 2), rng.integers(1, 100)).tolist()
         text = "g,s\r" + "".join(f"{value},0.5\r" for value in values)
-        assert read_frame(save(tmp_path, text.encode(encoding)), ["g"])["g"].to_list() == values
+        assert (
+            read_columns(save(tmp_path, text.encode(encoding)), ["g"]).series["g"].to_list()
+            == values
+        )
 
 
 def test_options_override_what_is_found(tmp_path):
     path = save(tmp_path, "g:s\nŁódź:1\n".encode("cp1250"))
     options = {"separator": ":", "encoding": "cp1250", "sheet": None}
-    assert read_frame(path, ["g"], options)["g"].to_list() == ["Łódź"]
+    assert read_columns(path, ["g"], options).series["g"].to_list() == ["Łódź"]
 
 
 @pytest.mark.parametrize(
@@ -175,7 +180,9 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path, monkeypatch, seed
     csv.writer(text, delimiter=separator).writerows([["x", "y", "z"], *rows])
     path = save(tmp_path, text.getvalue())
     assert records.count_regular(path, separator, 3, 1, each_row=True) == 20
-    assert read_frame(path, ["z", "x"]).rows() == [(z, x) for x, _, z in rows]
+    assert pl.DataFrame(read_columns(path, ["z", "x"]).series).rows() == [
+        (z, x) for x, _, z in rows
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
@@ -183,7 +190,7 @@ def test_a_table_is_written_back_as_it_came(tmp_path, encoding):
     lines = ["zip;s;é;é", '007;0,50;"a;b"; x', "010;1,0;;1e3"]
     path = save(tmp_path, "".join(f"{line}\r\n" for line in lines).encode(encoding))
     whole = read_whole(path, ["S"])
-    assert whole.frame.columns == ["zip", "s", "é", "é#2"]
+    assert whole.frame.collect_schema().names() == ["zip", "s", "é", "é#2"]
     whole.write(tmp_path / "out.csv", "new", np.array([0.25, np.nan]))
     expected = "".join(f"{a};{b}\r\n" for a, b in zip(lines, ["new", "0,25", ""], strict=True))
     assert (tmp_path / "out.csv").read_bytes() == expected.encode(encoding)
@@ -195,4 +202,4 @@ def test_a_table_is_written_back_as_it_came(tmp_path, encoding):
 def test_a_table_is_written_in_the_kind_asked_for(tmp_path, name):
     read_whole(people(), []).write(tmp_path / name, "new", np.zeros(40))
     assert read(tmp_path / name) == read(people())
-    assert read_frame(tmp_path / name, None).columns == [*people().columns, "new"]
+    assert read_whole(tmp_path / name, ()).header == [*people().columns, "new"]

@@ -2,12 +2,13 @@
 
 import inspect
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from jointfair._api.repair_result import RepairResult
+from jointfair._audit.settings import column_names
 from jointfair._errors import InputError
 from jointfair._output import StrPath
 from jointfair._read.frames import to_columns
@@ -38,6 +39,9 @@ class BarycenterRepair:
         From 0, which changes nothing, to 1. It can be changed without fitting again.
     bins : dict, optional
         As in `audit`.
+    control : str or list of str, optional
+        Those columns of `sensitive_features` that are controls. The repair then works within each
+        of their strata, and leaves the scores of a stratum that was not fitted as they are.
     min_cell : int
         A cell with fewer rows gets no map of its own. Like an unseen one, it takes the map of
         everyone's scores pooled.
@@ -63,12 +67,14 @@ class BarycenterRepair:
         amount: float = 1.0,
         *,
         bins: Mapping[str, Any] | None = None,
+        control: str | Sequence[str] | None = None,
         min_cell: int = 20,
         split_ties: bool = False,
         rng: int | np.random.Generator | None = 0,
     ) -> None:
         self.amount = amount
         self.bins = bins
+        self.control = control
         self.min_cell = min_cell
         self.split_ties = split_ties
         self.rng = rng
@@ -87,7 +93,7 @@ class BarycenterRepair:
         """
         self._policy()
         table = table_from_arrays(scores, sensitive_features, sample_weight, self.bins)
-        self.fitted_ = Fitted.of(table, self.min_cell)
+        self.fitted_ = Fitted.of(table, column_names("control", self.control), self.min_cell)
         return self
 
     def transform(self, scores: Any, *, sensitive_features: Any) -> np.ndarray:
@@ -101,7 +107,7 @@ class BarycenterRepair:
             if unseen := np.count_nonzero(column < 0):
                 warnings.warn(
                     f"{coding.name!r} has a level that was not fitted in {unseen:,} of "
-                    f"{len(column):,} rows. They take the map of everyone's scores pooled.",
+                    f"{len(column):,} rows. They take the pooled map of their stratum, if any.",
                     stacklevel=2,
                 )
         if policy.split_ties and isinstance(policy.rng, int) and len(values) == 1:
@@ -157,7 +163,12 @@ class BarycenterRepair:
         """Read a repair that `save` or `jointfair repair --save` wrote."""
         fitted, policy = load_repair(path)
         bins = {coding.name: list(coding.cuts) for coding in fitted.codings if coding.cuts}
-        repair = cls(bins=bins or None, min_cell=fitted.min_cell, **vars(policy))
+        repair = cls(
+            bins=bins or None,
+            control=list(fitted.control) or None,
+            min_cell=fitted.min_cell,
+            **vars(policy),
+        )
         repair.fitted_ = fitted
         return repair
 

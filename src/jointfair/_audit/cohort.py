@@ -9,8 +9,6 @@ from jointfair._limits import option
 from jointfair._measure.sample import Sample, combine
 from jointfair._table import Coding, Table
 
-_LARGEST_SCORE = 1e70  # variances of squared scores must not overflow
-
 
 @dataclass(frozen=True)
 class Cohort:
@@ -50,11 +48,6 @@ class Cohort:
         everyone = Sample.of(
             scores[kept], block[kept], stratum, levels, weight=weight, rows=rows, square=square
         )
-        if (largest := np.abs(everyone.values[[0, -1]]).max()) > _LARGEST_SCORE:
-            raise InputError(
-                f"Column {score!r} has a score of size {largest:.3g}; the limit is "
-                f"{_LARGEST_SCORE:g}. If it stands for a missing value, leave it empty."
-            )
         large = everyone.rows >= min_cell
         if not large.any() or np.bincount(everyone.stratum[large]).max() < 2:
             raise InputError(_too_few_cells(everyone, attributes, bool(controls), min_cell))

@@ -18,6 +18,7 @@ def repair(
         o.flag("A sensitive attribute. Repeat for each.", o.COLUMNS, "COLUMN", "--sensitive", "-s"),
     ] = None,
     bins: o.Bins = None,
+    control: o.Control = None,
     weight: o.Weight = None,
     outcome: Annotated[
         str | None,

@@ -15,6 +15,7 @@ _ROWS = {
     "own_map": "Repaired by their cell's map",
     "small_cell": "In a small or new cell: pooled map",
     "unseen_level": "With an unseen level: pooled map",
+    "unseen_stratum": "In a control stratum with no map: unchanged",
     "missing_score": "Without a score: left missing",
 }
 _MEASURES = {"auc": "AUC", "accuracy": "Accuracy", "mean_squared_error": "Mean squared error"}
@@ -80,9 +81,10 @@ def _draw(points: list[Record], ax: "Axes") -> None:
 
 def _heading(document: Record) -> str:
     settings, fitted = document["settings"], document["fitted"]
+    within = f" within {listing(settings['control'])}" if settings["control"] else ""
     return (
-        f"Repair by {listing(settings['sensitive'])} at amount {settings['amount']:g}, fitted on "
-        f"{count(fitted['rows'], 'row')} in {count(fitted['cells'], 'cell')}."
+        f"Repair by {listing(settings['sensitive'])}{within} at amount {settings['amount']:g}, "
+        f"fitted on {count(fitted['rows'], 'row')} in {count(fitted['cells'], 'cell')}."
     )
 
 

@@ -113,4 +113,4 @@ def _open_parquet(scan: pl.LazyFrame) -> Source:
             large = scan.select(pl.len()).collect().item() > STREAM_ROWS
         return source.stream(positions) if large else None
 
-    return replace(source, fetch=fetch, stream=stream)
+    return replace(source, fetch=fetch, stream=stream, scan=scan)

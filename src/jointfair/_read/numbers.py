@@ -15,7 +15,7 @@ from jointfair._limits import option
 from jointfair._read.source import IN_MEMORY, Origin
 
 MISSING_WORDS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".")
-LARGEST = 1e100  # beyond this, sums of squares could overflow
+LARGEST = 1e70  # beyond this, the variance of a squared score could overflow
 
 SCORE, WEIGHT, BINNED = "Score column", "Weight column", "Binned column"
 NOT_A_NUMBER = "not a number"

@@ -60,6 +60,7 @@ class Source:
     # positions -> a lazy frame of just those columns, or None if they are better fetched
     stream: Callable[[Sequence[int]], tuple[Any, Origin] | None] | None = None
     dialect: Dialect | None = None
+    scan: pl.LazyFrame | None = None  # all the columns, if they can be passed on without loading
 
 
 def locate(header: Sequence[str], names: Iterable[str]) -> dict[str, list[int]]:

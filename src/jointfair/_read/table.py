@@ -1,8 +1,10 @@
 """The way in: any data to one validated `Table`."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from jointfair._errors import InputError
 from jointfair._read import summary
 from jointfair._read.bands import Bins, check_bins
 from jointfair._read.coding import code_column, recode
-from jointfair._read.columns import fetch_columns, open_source, read_columns, stream_columns
+from jointfair._read.columns import fetch_columns, open_source, stream_columns
 from jointfair._read.engines import engine_errors
 from jointfair._read.frames import feature_columns, to_columns
 from jointfair._read.numbers import SCORE, to_numbers, to_weights
@@ -101,17 +103,6 @@ def recode_arrays(
     return to_numbers(score, role=SCORE), codes
 
 
-def read_frame(
-    data: Any, columns: Sequence[str] | None, options: FileOptions | None = None
-) -> pl.DataFrame:
-    """The named columns, or all of them, as they are stored: a text file's are text."""
-    if columns is None:
-        from jointfair._read.whole import read_whole
-
-        return read_whole(data, (), options).frame
-    return pl.DataFrame(read_columns(data, check_names(columns), options).series)
-
-
 def check_names(names: Sequence[str]) -> Sequence[str]:
     for name in names:
         if not isinstance(name, str):
@@ -133,15 +124,14 @@ def _build(
 ) -> Table:
     if any(column.is_empty() for column in (*scores, *(column for column, _ in groups))):
         raise InputError(NO_ROWS)
-    numbers = {column.name: to_numbers(column, origin, SCORE) for column in scores}
-    weights = None if weight is None else to_weights(weight, origin)
-
-    def code(group: tuple[pl.Series, Bins]) -> tuple[Coding, np.ndarray]:
-        return code_column(group[0], group[1], origin)
-
-    if groups[1:] and len(groups[0][0]) >= _THREADED_ROWS:
-        with ThreadPoolExecutor(min(pl.thread_pool_size(), 4)) as pool:
-            coded = list(pool.map(code, groups))
+    jobs: list[Callable[[], Any]] = [partial(to_numbers, c, origin, SCORE) for c in scores]
+    jobs.append(lambda: None if weight is None else to_weights(weight, origin))
+    jobs += [partial(code_column, column, entry, origin) for column, entry in groups]
+    if groups and len(groups[0][0]) >= _THREADED_ROWS:
+        with ThreadPoolExecutor(4) as pool:
+            done = list(pool.map(call, jobs))
     else:
-        coded = [code(group) for group in groups]
+        done = list(map(call, jobs))
+    numbers = {column.name: values for column, values in zip(scores, done, strict=False)}
+    weights, *coded = done[len(scores) :]
     return Table(numbers, tuple(c for c, _ in coded), tuple(codes for _, codes in coded), weights)

@@ -14,7 +14,8 @@ import polars as pl
 
 from jointfair._errors import InputError
 from jointfair._output import atomic_path
-from jointfair._read.columns import Columns, name_columns, open_source
+from jointfair._read.columns import Columns, fetch_columns, name_columns, open_source
+from jointfair._read.engines import engine_errors
 from jointfair._read.options import FileOptions
 from jointfair._read.source import Dialect, locate
 
@@ -23,23 +24,27 @@ _UNWRITABLE = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".dta", ".sav", ".sas7
 
 @dataclass(frozen=True)
 class Whole:
-    frame: pl.DataFrame  # every column; a repeated name is numbered: note, note#2
+    frame: pl.LazyFrame  # every column; a repeated name is numbered: note, note#2
     columns: Columns  # the columns asked for, under the caller's names
     header: Sequence[str]
     dialect: Dialect | None  # of a text file
 
     def write(self, path: str | os.PathLike[str], name: str, values: np.ndarray) -> None:
         """Save the table with one more column: as Parquet, or as text in the input's dialect."""
-        if name in self.frame.columns:
+        if name in self.header:
             raise InputError(f"The table already has a column named {name!r}. Choose another name.")
         suffixes = check_table_path(path)
         added = pl.Series(name, values, nan_to_null=True)
         with atomic_path(path) as temporary:
             if suffixes[-1:] in ([".parquet"], [".pq"]):
-                self.frame.with_columns(added).write_parquet(temporary)
+                with engine_errors():
+                    self._with(added).sink_parquet(temporary)
                 return
             content = self._as_text(added, "\t" if ".tsv" in suffixes else ",")
             temporary.write_bytes(gzip.compress(content, 6) if ".gz" in suffixes else content)
+
+    def _with(self, added: pl.Series) -> pl.LazyFrame:
+        return pl.concat([self.frame, added.to_frame().lazy()], how="horizontal")
 
     def _as_text(self, added: pl.Series, separator: str) -> bytes:
         dialect, origin = self.dialect or Dialect(separator), self.columns.origin
@@ -49,8 +54,14 @@ class Whole:
         writer = csv.writer(text, delimiter=dialect.separator, lineterminator=dialect.newline)
         writer.writerow([*self.header, added.name])
         try:
-            rows = self.frame.with_columns(added).write_csv(
-                include_header=False, separator=dialect.separator, line_terminator=dialect.newline
+            rows = (
+                self._with(added)
+                .collect()
+                .write_csv(
+                    include_header=False,
+                    separator=dialect.separator,
+                    line_terminator=dialect.newline,
+                )
             )
             return (text.getvalue() + rows).encode(dialect.encoding)
         except (pl.exceptions.PolarsError, UnicodeError) as error:
@@ -75,6 +86,9 @@ def read_whole(
     Those of them in `numeric` keep their numbers, where a Stata file would give value labels.
     """
     source = open_source(data, names, options)
+    if source.scan is not None:
+        columns = fetch_columns(source, names, options)
+        return Whole(source.scan, columns, source.header, None)
     found = locate(source.header, names)
     unlabelled = () if source.dialect else {i for name in numeric for i in found[name]}
     fetched, origin = source.fetch(range(len(source.header)), unlabelled)
@@ -85,4 +99,4 @@ def read_whole(
             key = f"{title}#{(nth := nth + 1)}"
         unique[key] = column
     columns = name_columns(dict(enumerate(fetched)), found, origin, options)
-    return Whole(pl.DataFrame(unique), columns, source.header, source.dialect)
+    return Whole(pl.LazyFrame(unique), columns, source.header, source.dialect)

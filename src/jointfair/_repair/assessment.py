@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from jointfair._audit.cohort import Cohort
 from jointfair._audit.layout import header
 from jointfair._errors import InputError
 from jointfair._measure.accuracy import accuracy
 from jointfair._measure.geometry import joint_disparity_of
 from jointfair._measure.slices import usable
-from jointfair._repair.fitted import SCORE, Fitted, Policy, blend
+from jointfair._repair.fitted import SCORE, Fitted, Policy, blend, cohort_of
 from jointfair._stored import Record
 from jointfair._table import Table
 
@@ -18,9 +17,9 @@ OUTCOME = "outcome"  # a second key among a table's scores
 _AMOUNTS = [tenths / 10 for tenths in range(11)]
 
 
-def plug_in(table: Table, min_cell: int) -> tuple[float, float]:
+def plug_in(table: Table, min_cell: int, control: tuple[str, ...] = ()) -> tuple[float, float]:
     """The joint disparity, and the standardized gap: 0 for a constant score."""
-    sample = Cohort.of(table, SCORE, len(table.codings), min_cell).retained
+    sample = cohort_of(table, control, min_cell).retained
     joint = joint_disparity_of(sample)
     return joint, min(joint / sample.variance, 1.0) ** 0.5 if joint else 0.0
 
@@ -31,12 +30,14 @@ def assess(
     """The result document. The table is under the fitted coding, with -1 for an unseen level."""
     scores, cell = table.scores[SCORE], fitted.cell_of(table.codes)
     scored = ~np.isnan(scores)
-    unseen = scored & np.logical_or.reduce([codes < 0 for codes in table.codes])
-    before, after = (_measured(table, values, fitted.min_cell) for values in (scores, repaired))
+    pooled = scored & (cell < 0) & (cell != fitted.no_map)
+    unseen = pooled & np.logical_or.reduce([codes < 0 for codes in table.codes])
+    before, after = (_measured(table, values, fitted) for values in (scores, repaired))
     return {
         **header("repair"),
         "settings": {
-            "sensitive": [coding.name for coding in fitted.codings],
+            "sensitive": [c.name for c in fitted.codings if c.name not in fitted.control],
+            "control": list(fitted.control),
             "amount": policy.amount,
             "split_ties": policy.split_ties,
             "min_cell": fitted.min_cell,
@@ -45,14 +46,15 @@ def assess(
         "rows": {
             "read": len(scores),
             "own_map": int((scored & (cell >= 0)).sum()),
-            "small_cell": int((scored & (cell < 0) & ~unseen).sum()),
+            "small_cell": int((pooled & ~unseen).sum()),
             "unseen_level": int(unseen.sum()),
+            "unseen_stratum": int((scored & (cell == fitted.no_map)).sum()),
             "missing_score": int((~scored).sum()),
         },
-        "out_of_range": int(fitted.transport.outside(scores, cell).sum()),
+        "out_of_range": fitted.count_outside(scores, cell),
         "before": before,
         "after": after,
-        "left_by_ties": 0.0 if policy.split_ties else fitted.transport.tie_disparity,
+        "left_by_ties": 0.0 if policy.split_ties else fitted.tie_disparity,
         "mean_squared_change": _change(table, repaired),
         "tradeoff": tradeoff,
     }
@@ -73,7 +75,7 @@ def tradeoff_on(fitted: Fitted, policy: Policy, table: Table) -> Record:
         points.append(
             {
                 "amount": amount,
-                **_measured(table, repaired, fitted.min_cell),
+                **_measured(table, repaired, fitted),
                 "mean_squared_change": _change(table, repaired),
                 **accuracy(repaired, outcome, weight, probabilities=probabilities),
             }
@@ -81,12 +83,12 @@ def tradeoff_on(fitted: Fitted, policy: Policy, table: Table) -> Record:
     return {"rows": len(scores), "halved": False, "points": points}
 
 
-def tradeoff_within(table: Table, policy: Policy, min_cell: int) -> Record:
+def tradeoff_within(table: Table, policy: Policy, like: Fitted) -> Record:
     """The same with no other rows to hand: fit on a random half, and judge on the other."""
     table = _in_order(table)
     first = np.random.default_rng(policy.rng).permutation(len(table.codes[0])) % 2 == 0
     try:
-        fitted = Fitted.of(table.take(first), min_cell)
+        fitted = Fitted.of(table.take(first), like.control, like.min_cell)
     except InputError as error:
         raise InputError(f"Judging accuracy fits on half of the rows. In those: {error}") from None
     return tradeoff_on(fitted, policy, table.take(~first)) | {"halved": True}
@@ -98,10 +100,11 @@ def _in_order(table: Table) -> Table:
     return table.take(np.lexsort([*weights, *table.scores.values(), *table.codes]))
 
 
-def _measured(table: Table, scores: np.ndarray, min_cell: int) -> Record:
+def _measured(table: Table, scores: np.ndarray, fitted: Fitted) -> Record:
     codes = tuple(column.astype(np.int32) + 1 for column in table.codes)
+    changed = replace(table, scores={SCORE: scores}, codes=codes)
     try:
-        joint, gap = plug_in(replace(table, scores={SCORE: scores}, codes=codes), min_cell)
+        joint, gap = plug_in(changed, fitted.min_cell, fitted.control)
     except InputError:  # too few rows to compare, which is no reason not to repair them
         return {"disparity": None, "standardized_gap": None}
     return {"disparity": joint, "standardized_gap": gap}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from jointfair._audit.settings import sensitive_names
+from jointfair._audit.settings import column_names, sensitive_names
 from jointfair._errors import InputError
 from jointfair._limits import whole_number
 from jointfair._read.bands import check_bins
@@ -30,6 +30,7 @@ class Job:
     score: str
     sensitive: Sequence[str] | None
     bins: Mapping[str, Any]
+    control: Sequence[str] | None
     weight: str | None
     outcome: str | None
     amount: float | None
@@ -51,27 +52,29 @@ def repair_file(job: Job) -> Record:
     given = {key: value for key in vars(policy) if (value := getattr(job, key)) is not None}
     policy = Policy.checked(**vars(policy) | given)
     min_cell = whole_number("min_cell", 20 if job.min_cell is None else job.min_cell, 1)
+    control = column_names("control", job.control)
     if fitted is None and job.fit_on is not None:
         training = read_table(
             job.fit_on,
             scores=[job.score],
-            groups=sensitive_names(job.sensitive),
+            groups=sensitive_names(job.sensitive) + control,
             weight=job.weight,
             bins=job.bins,
             options=job.options,
         )
-        fitted = Fitted.of(replace(training, scores={SCORE: training.scores[job.score]}), min_cell)
+        training = replace(training, scores={SCORE: training.scores[job.score]})
+        fitted = Fitted.of(training, control, min_cell)
 
     whole, table = _read(job, fitted)
     column = f"{job.score}_repaired" if job.column is None else job.column
-    if job.output is not None and column in whole.frame.columns:
+    if job.output is not None and column in whole.header:
         raise InputError(f"{job.data} already has a column {column!r}. Name another with --column.")
     held_out, tradeoff = fitted is not None, None
-    fitted = fitted or Fitted.of(table, min_cell)
+    fitted = fitted or Fitted.of(table, control, min_cell)
     if job.outcome is not None and held_out:
         tradeoff = tradeoff_on(fitted, policy, table)
     elif job.outcome is not None:
-        tradeoff = tradeoff_within(table, policy, min_cell)
+        tradeoff = tradeoff_within(table, policy, fitted)
     repaired = fitted.apply(table.scores[SCORE], fitted.cell_of(table.codes), policy)
     document = assess(fitted, policy, table, repaired, tradeoff)
     if job.output is not None:
@@ -82,13 +85,18 @@ def repair_file(job: Job) -> Record:
 
 
 def _saved(job: Job) -> tuple[Fitted, Policy]:
-    fitting = {"--fit-on": job.fit_on, "--bins": job.bins or None, "--min-cell": job.min_cell}
+    fitting: dict[str, object] = {
+        "--fit-on": job.fit_on,
+        "--bins": job.bins or None,
+        "--min-cell": job.min_cell,
+    }
+    fitting["--control"] = job.control
     for flag, value in fitting.items():
         if value is not None:
             raise InputError(f"--load applies a repair that is fitted already. Leave out {flag}.")
     assert job.load is not None
     fitted, policy = load_repair(job.load)
-    names = [coding.name for coding in fitted.codings]
+    names = [c.name for c in fitted.codings if c.name not in fitted.control]
     if job.sensitive and sorted(job.sensitive) != sorted(names):
         raise InputError(
             f"{job.load} was fitted on {', '.join(names)}, not on {', '.join(job.sensitive)}. "
@@ -100,15 +108,15 @@ def _saved(job: Job) -> tuple[Fitted, Policy]:
 def _read(job: Job, fitted: Fitted | None) -> tuple[Whole, Table]:
     """The file, and its table under the fitted coding or, without one, under its own."""
     if fitted is None:
-        groups = sensitive_names(job.sensitive)
+        groups = check_names([*sensitive_names(job.sensitive), *(job.control or ())])
         bins: Mapping[str, Any] = check_bins(job.bins, groups)
     else:
         bins = {coding.name: coding.cuts for coding in fitted.codings}
     numeric = [name for name in (job.score, job.weight, job.outcome) if name is not None]
-    names = check_names([*numeric, *(job.sensitive or bins)])
+    names = check_names([*numeric, *bins])
     numeric += [name for name, entry in bins.items() if isinstance(entry, int | tuple)]
     whole = read_whole(job.data, names, job.options, numeric)
-    if whole.frame.is_empty():
+    if whole.columns.series[job.score].is_empty():
         raise InputError(NO_ROWS)
 
     series, origin = whole.columns.series, whole.columns.origin

@@ -26,7 +26,7 @@ _KIND, _COMMAND = "fitted_repair", "jointfair repair --save"
 
 
 def save_repair(path: StrPath, fitted: Fitted, policy: Policy) -> None:
-    knots = fitted.transport
+    knots = fitted.knots
     maps = as_lists(knots.cell, share=knots.share, score=knots.score, tied=knots.tied)
     body = {
         "amount": policy.amount,
@@ -34,6 +34,7 @@ def save_repair(path: StrPath, fitted: Fitted, policy: Policy) -> None:
         "rng": policy.rng if isinstance(policy.rng, int) else None,
         "min_cell": fitted.min_cell,
         "rows": fitted.rows,
+        "control": fitted.control,
         "coding": [
             {"name": c.name, "labels": c.labels, "missing": c.missing, "cuts": c.cuts}
             for c in fitted.codings
@@ -57,8 +58,11 @@ def load_repair(path: StrPath) -> tuple[Fitted, Policy]:
         require((share > 0).all() and abs(share.sum() - 1) < 1e-6, "its shares do not sum to 1")
         require(ascends(score, cell), "a cell's knots are out of order")
         transport = Transport(cell, share, score, tied != 0)
+        control = tuple(map(text, document["control"]))
+        require(set(control) < {c.name for c in codings}, "its controls do not fit its coding")
+        rows, min_cell = count(document["rows"]), count(document["min_cell"])
         return (
-            Fitted(codings, cells, transport, count(document["rows"]), count(document["min_cell"])),
+            Fitted(codings, control, cells, transport, rows, min_cell),
             Policy.checked(document["amount"], document["split_ties"], document["rng"]),
         )
 

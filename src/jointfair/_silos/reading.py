@@ -8,6 +8,7 @@ from jointfair._audit.settings import sensitive_names
 from jointfair._measure.slices import Slices
 from jointfair._measure.unslicing import Outline
 from jointfair._read.bands import band_labels, check_entry
+from jointfair._read.numbers import LARGEST
 from jointfair._silos.writing import COMMAND
 from jointfair._stored import Record, as_columns, ascends, count, parsing, require, text
 
@@ -63,7 +64,7 @@ class Silo:
         slices = Slices(group, rows.astype(np.int64), *columns)
         require(((slices.weight > 0) & (slices.square > 0)).all(), "a weight is not positive")
         require((slices.sd >= 0).all() and not slices.sd[rows == 1].any(), "an sd is not valid")
-        require(np.abs(columns[2:]).max(initial=0) <= 1e100, "a score is too large")
+        require(np.abs(columns[2:]).max(initial=0) <= LARGEST, "a score is too large")
         require(ascends(slices.mean, group), "a cell's slices are out of order")
 
         stratum, share, score, tied = as_columns(document["outlines"], "weight", "score", "tied")
@@ -81,7 +82,7 @@ class Silo:
             and counts["missing_score"] >= sum(n for _, n in missing),
             "its rows do not add up",
         )
-        require(0 <= document["rounding"] <= 1e100, "its rounding is not valid")
+        require(0 <= document["rounding"] <= LARGEST, "its rounding is not valid")
         return cls(
             name=name if document.get("name") is None else text(document["name"]),
             checksum=document["checksum"],

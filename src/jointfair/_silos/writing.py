@@ -51,7 +51,7 @@ def sketch_body(
             "missing_score": int(missing.sum()),
             "zero_weight": read - int(scored.sum() + missing.sum()),
         },
-        "whole": bool((table.scores[score][shared] % 1 == 0).all()),
+        "whole": bool((np.rint(table.scores[score]) == table.scores[score])[shared].all()),
         "rounding": 0.0,
         "cells": [],
         "outlines": [],
