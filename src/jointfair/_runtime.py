@@ -23,7 +23,9 @@ _QUIET_SECONDS = 2.0  # a shorter job shows no progress bar
 def jit(function: Kernel) -> Kernel:
     """Compile on first use, release the GIL, and cache on disk if any cache folder is writable."""
     # Sums may be reordered so that they vectorize. NaN and infinity keep their meaning.
-    compiler = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+    # Inlining fixes that order: a fresh kernel and a cached one then agree to the last bit.
+    reorder = {"reassoc", "contract", "nsz"}
+    compiler = numba.njit(nogil=True, forceinline=True, error_model="numpy", fastmath=reorder)
     kernel = compiler(function)
     if hasattr(kernel, "enable_caching"):  # it is the plain function under NUMBA_DISABLE_JIT
         try:
