@@ -82,3 +82,10 @@ def test_without_a_bootstrap_there_are_only_plug_in_differences():
 def test_it_needs_several_scores_or_slices(score, by):
     with pytest.raises(jf.InputError, match="either several columns"):
         compare(two_models(), score, by=by)
+
+
+def test_pairing_with_cells_of_vanishing_weight():
+    table = two_models(rows=400)
+    weights = np.where(table["a1"] == 1, 1e-20, 1.0)
+    change = compare(table | {"w": weights}, ["score", "new"], weight="w", min_cell=1)
+    assert change["differences"][0]["low"] < change["differences"][0]["high"]

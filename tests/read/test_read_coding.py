@@ -6,6 +6,7 @@ from jointfair import InputError
 from jointfair._read.coding import code_column, recode
 from jointfair._read.labels import fold
 from jointfair._read.numbers import to_numbers, to_weights
+from jointfair._read.table import read_table
 
 
 def code(values, bins=None):
@@ -151,3 +152,8 @@ def test_other_text_is_an_error_with_its_row(text):
 def test_bad_weights(weight):
     with pytest.raises(InputError, match=r"Weight column 'w'.*row 1"):
         to_weights(pl.Series("w", [0.0, weight]))
+
+
+def test_a_full_stop_after_a_word_makes_no_new_level():
+    table = read_table({"g": ["Male", "Male", "male.", "1.", "."]}, scores=[], groups=["g"])
+    assert table.codings[0].merged == {"Male": ("Male", "male.")}

@@ -59,9 +59,8 @@ def correct(
 
     noise_variance = ((noise / (energy + _TINY)) ** gamma).var(axis=0) * excess(bias) ** 2
     variance = (np.maximum(t + bias + deviation, 0) ** gamma).var(axis=0)
-    slope = np.maximum(variance - noise_variance, variance / 2) / (
-        np.maximum(y, excess(bias)) + _TINY
-    )
+    size = np.maximum.reduce([y, excess(bias), np.sqrt(variance) / 10]) + _TINY
+    slope = np.maximum(variance - noise_variance, variance / 2) / size
 
     # Each end is the wider of two: a test inverted, and the normal interval of the replicates.
     most_bias = bias + _DOUBT * (unexplained + unseen)

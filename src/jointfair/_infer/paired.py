@@ -67,12 +67,9 @@ def _by_block(order: np.ndarray, block: np.ndarray) -> np.ndarray:
 
 def _gap_of_rows(mass: np.ndarray, rows: np.ndarray, points: np.ndarray) -> np.ndarray:
     """How many of the points each row is beyond, for rows sorted within consecutive blocks."""
-    before = np.cumsum(mass) - mass
-    start = np.cumsum(rows) - rows
-    reached = before[start, None] + points * np.add.reduceat(mass, start)[:, None]
-    return np.searchsorted(reached.ravel(), before, "right") - np.repeat(
-        np.arange(len(rows)) * len(points), rows
-    )
+    parts = np.split(mass, np.cumsum(rows)[:-1])
+    sums = (np.append(0, np.cumsum(part)) for part in parts)
+    return np.concatenate([np.searchsorted(points * own[-1], own[:-1], "right") for own in sums])
 
 
 def correlation(first: Draws, second: Draws, draws: int) -> np.ndarray:

@@ -42,8 +42,9 @@ def to_label(text: str) -> str:
 
 
 def fold(label: str) -> str:
-    """What the labels of one level have in common, whatever their case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    """What the labels of one level have in common, whatever their case, spacing and full stop."""
+    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return folded[:-1] if folded.endswith(".") and folded[-2:-1].isalpha() else folded
 
 
 def is_number(text: str) -> bool:
