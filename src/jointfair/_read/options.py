@@ -21,7 +21,7 @@ class FileOptions(TypedDict, total=False):
 # File options arrive as **keywords, so a slip in any other keyword lands among them.
 _OTHER_KEYWORDS = (
     "score sensitive bins control weight by min_cell grid n_permutations n_bootstrap "
-    "confidence_level tolerance threshold rng"
+    "confidence_level tolerance threshold lower_is_better rng"
 )
 _KNOWN_ELSEWHERE_AS = {
     "sep": "separator",
