@@ -1,6 +1,7 @@
-"""Stated limits. Past one, jointfair refuses before it allocates anything."""
+"""Stated limits and thresholds. Past a limit, jointfair refuses before it allocates anything."""
 
 import numbers
+from typing import Any
 
 from jointfair._errors import InputError
 
@@ -15,6 +16,11 @@ MAX_CELLS_BY_GRID = 5_000_000
 MAX_CELLS_BY_PERMUTATIONS = 200_000_000
 
 MIN_SHOWN = 5  # a group of fewer people shows no score statistics
+
+
+def rejects(p: Any, confidence_level: float) -> Any:
+    """Whether a p-value, or each in an array, is significant. The tests and the views share it."""
+    return p <= 1 - confidence_level + 1e-12
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:

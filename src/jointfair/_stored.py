@@ -1,4 +1,4 @@
-"""Files that jointfair reads back to compute with: versioned JSON, sealed by a checksum."""
+"""Versioned JSON files. Those that jointfair computes with are also sealed by a checksum."""
 
 import hashlib
 import json
@@ -16,13 +16,18 @@ from jointfair._version import __version__
 
 Record = dict[str, Any]
 
-FORMAT_VERSION = 1
+RESULT_VERSION = 1  # of the layout of results
+FORMAT_VERSION = 1  # of sketches and fitted repairs
 _UNSEALED = ("checksum", "name", "version")
 _LARGEST = 1e250
 
 
+def header(kind: str, schema_version: int = RESULT_VERSION) -> Record:
+    return {"schema_version": schema_version, "kind": kind, "version": __version__}
+
+
 def seal(kind: str, body: Record) -> Record:
-    document = {"schema_version": FORMAT_VERSION, "kind": kind, "version": __version__, **body}
+    document = header(kind, FORMAT_VERSION) | body
     return document | {"checksum": _checksum(document)}
 
 

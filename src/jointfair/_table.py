@@ -37,6 +37,11 @@ class Table:
     square: np.ndarray | None = None  # the entry's sum of squared weights, given both of the above
     rounding: float | None = None  # a summary's bound on the root mean squared change in scores
 
+    def usable(self, score: str) -> np.ndarray:
+        """The entries that have this score and some weight."""
+        scored = ~np.isnan(self.scores[score])
+        return scored if self.weight is None else scored & (self.weight > 0)
+
     def take(self, chosen: np.ndarray) -> "Table":
         """Some of the entries, under the same codings."""
         return replace(

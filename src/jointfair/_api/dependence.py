@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from jointfair._api.document import Report
-from jointfair._audit.layout import header
 from jointfair._audit.settings import seed_of, sensitive_names
 from jointfair._errors import InputError
 from jointfair._infer.independence import independence_tests, shuffled_order
@@ -31,6 +30,7 @@ from jointfair._read.numbers import SCORE, to_numbers
 from jointfair._read.options import FileOptions
 from jointfair._read.source import Origin
 from jointfair._read.table import check_names
+from jointfair._stored import header
 from jointfair._table import Coding
 
 if TYPE_CHECKING:

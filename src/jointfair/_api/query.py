@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jointfair._api.document import Report
-from jointfair._audit.layout import header
 from jointfair._audit.settings import seed_of, sensitive_names
 from jointfair._errors import InputError
 from jointfair._infer.sequential import Evidence, Schedule
@@ -21,6 +20,7 @@ from jointfair._read.frames import open_frame, to_series
 from jointfair._read.numbers import LARGEST, to_numbers
 from jointfair._read.pool import rank_by_content, take
 from jointfair._read.table import read_table
+from jointfair._stored import header
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,14 +11,13 @@ from jointfair._errors import InputError
 from jointfair._output import StrPath, write_text
 from jointfair._present import audit_summary, comparison, tables
 from jointfair._present.text import shorten
-from jointfair._stored import read_json
+from jointfair._stored import RESULT_VERSION, read_json
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from jointfair._present.style import Chart
 
-_NEWEST_SCHEMA = 1
 # By kind: the module and the class. They load on demand, as some need Numba or Polars.
 _CLASSES = {
     "audit": ("result", "AuditResult"),
@@ -169,13 +168,13 @@ def load(path: StrPath) -> Result:
             f"{path} is of kind '{shorten(kind, 40)}', but only these load as results: "
             f"{', '.join(_CLASSES)}."
         )
-    if version != _NEWEST_SCHEMA:
+    if version != RESULT_VERSION:
         advice = (
             "Upgrade jointfair" if isinstance(version, int) and version > 0 else "It is damaged"
         )
         raise InputError(
             f"{path} has schema_version {shorten(version, 20)}, but this jointfair reads up to "
-            f"{_NEWEST_SCHEMA}. {advice}."
+            f"{RESULT_VERSION}. {advice}."
         )
     module, name = _CLASSES[kind]
     saved = getattr(import_module(f"jointfair._api.{module}"), name)

@@ -10,12 +10,13 @@ from jointfair._audit.settings import Settings
 from jointfair._infer.allocation import Corrected, corrected
 from jointfair._infer.bootstrap import Draws, Resampler, batch_count
 from jointfair._infer.permutation import p_value, permute
-from jointfair._infer.search import Search, rejects, search_groups
+from jointfair._infer.search import Search, search_groups
 from jointfair._limits import (
     MAX_CELLS_BY_GRID,
     MAX_CELLS_BY_PERMUTATIONS,
     MAX_EXACT_ATTRIBUTES,
     per_cell,
+    rejects,
 )
 from jointfair._measure import game
 from jointfair._measure.additive import Additive

@@ -29,7 +29,7 @@ class Cohort:
         block, blocks = combine(table.codes[n_attributes:] + table.codes[:n_attributes])
         scores = table.scores[score]
         absent = np.isnan(scores)
-        unusable = absent if table.weight is None else absent | (table.weight == 0)
+        unusable = ~table.usable(score)
 
         def count(chosen: np.ndarray) -> np.ndarray:
             rows = None if table.rows is None else table.rows[chosen]
@@ -74,6 +74,12 @@ class Cohort:
     def rows(self) -> dict[str, int]:
         used = int(self.retained.rows.sum())
         return {"read": used + sum(self.left_out.values()), "used": used, **self.left_out}
+
+    @property
+    def uncompared_rows(self) -> int:
+        """The rows used whose cell is alone in its stratum, and so is compared with nobody."""
+        stratum = self.retained.stratum
+        return int(self.retained.rows[np.bincount(stratum)[stratum] == 1].sum())
 
 
 def _too_few_cells(

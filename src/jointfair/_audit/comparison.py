@@ -8,14 +8,14 @@ import numpy as np
 from jointfair._audit.analysis import Analysis, analyze
 from jointfair._audit.attribution import interval
 from jointfair._audit.cohort import Cohort
-from jointfair._audit.layout import document, header
-from jointfair._audit.people import Record
+from jointfair._audit.layout import document
 from jointfair._audit.settings import Settings
 from jointfair._errors import InputError
 from jointfair._infer.allocation import JOINT, SHAPLEY, STANDARDIZED, relative_to_variance
 from jointfair._infer.paired import correlation, difference, paired_draws
 from jointfair._limits import MAX_SLICES, option
 from jointfair._runtime import tracked
+from jointfair._stored import Record, header
 from jointfair._table import Table
 
 _SAME_SCALE = 1.1  # standard deviations within this ratio count as one scale
@@ -93,9 +93,7 @@ def _correlation(
     if first is None or second is None:
         return 0.0
     block = first.sample.position[earlier.cohort.block]
-    used = (block >= 0) & ~np.isnan(table.scores[earlier.score])
-    if table.weight is not None:
-        used &= table.weight > 0
+    used = (block >= 0) & table.usable(earlier.score)
     draws = paired_draws(
         (first, second),
         (table.scores[earlier.score][used], table.scores[later.score][used]),

@@ -9,19 +9,13 @@ import numpy as np
 from jointfair._audit.analysis import Analysis, analyze
 from jointfair._audit.attribution import attribution_sections, interval, test
 from jointfair._audit.cohort import Cohort
-from jointfair._audit.people import Record, group_sections
+from jointfair._audit.people import group_sections
 from jointfair._audit.settings import Settings
 from jointfair._infer.allocation import INTERSECTIONAL, JOINT, STANDARDIZED
 from jointfair._infer.verdict import detectable, judge
 from jointfair._measure.familiar import is_binary
+from jointfair._stored import Record, header
 from jointfair._table import Coding, Table
-from jointfair._version import __version__
-
-SCHEMA_VERSION = 1
-
-
-def header(kind: str) -> Record:
-    return {"schema_version": SCHEMA_VERSION, "kind": kind, "version": __version__}
 
 
 def audit_table(table: Table, score: str, settings: Settings) -> Record:
@@ -32,7 +26,6 @@ def audit_table(table: Table, score: str, settings: Settings) -> Record:
 
 def document(score: str, cohort: Cohort, analysis: Analysis, settings: Settings) -> Record:
     sample, found = cohort.retained, analysis.found
-    blocks = np.bincount(sample.stratum)
     worst = analysis.retained[0].distance.sum(axis=1).max()
     return {
         **header("audit"),
@@ -49,8 +42,8 @@ def document(score: str, cohort: Cohort, analysis: Analysis, settings: Settings)
             "mean": float(sample.origin + (sample.share * sample.means).sum()),
             "sd": sample.variance**0.5,
             "binary": is_binary(sample),
-            "strata": len(blocks),
-            "uncompared_rows": int(sample.rows[blocks[sample.stratum] == 1].sum()),
+            "strata": int(sample.stratum[-1]) + 1,
+            "uncompared_rows": cohort.uncompared_rows,
             "rounding": cohort.rounding,
         },
         "coding": [_coding(coding, "sensitive") for coding in cohort.attributes]
@@ -101,8 +94,7 @@ def _verdict(cohort: Cohort, analysis: Analysis, tolerance: float | None) -> Rec
     if tolerance is None or corrected is None or search is None:
         return {"verdict": None, "verdict_reason": None, "rows_needed": None}
     rows, sample = cohort.rows, cohort.retained
-    # Rows that are alone in their stratum are compared with nobody, so they cannot earn a pass.
-    compared = sample.rows[np.bincount(sample.stratum)[sample.stratum] > 1].sum()
+    compared = rows["used"] - cohort.uncompared_rows  # only these can earn a pass
     sd = (sample.variance or cohort.everyone.variance) ** 0.5
     verdict = judge(
         np.sqrt(corrected.values[STANDARDIZED]),

@@ -1,20 +1,17 @@
 """The parts of the document that are about groups of people."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from jointfair._audit.analysis import Analysis
 from jointfair._audit.cohort import Cohort
 from jointfair._audit.settings import Settings
-from jointfair._infer.search import rejects
-from jointfair._limits import MIN_SHOWN
+from jointfair._limits import MIN_SHOWN, rejects
 from jointfair._measure import familiar
 from jointfair._measure.decomposition import BANDS
 from jointfair._measure.groups import Groups
-
-Record = dict[str, Any]
+from jointfair._stored import Record
 
 _CURVES = 6
 _FOUR_FIFTHS = 0.8

@@ -1,13 +1,12 @@
 """The commands that audit: each checks its outputs, calls one Python function and emits."""
 
-from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 import jointfair
 from jointfair._cli import options as o
-from jointfair._cli.emit import check_outputs, emit
+from jointfair._cli.emit import check_outputs, emit, show
 
 
 def audit(
@@ -87,8 +86,7 @@ def report(
 ) -> None:
     """Show a saved result again, or redraw its page, without the data."""
     check_outputs(html, inputs=[saved])
-    with suppress(typer.Exit):  # the verdict gated the run that saved it, not this one
-        emit(jointfair.load(saved), html=html)
+    show(jointfair.load(saved), html=html)  # its verdict gated the run that saved it, not this one
 
 
 def demo(html: o.Html = None, json: o.Json = None) -> None:

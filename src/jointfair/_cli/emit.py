@@ -25,7 +25,13 @@ def check_outputs(*outputs: str | None, inputs: Iterable[object]) -> None:
 
 
 def emit(result: Any, *, html: str | None = None, json: str | None = None) -> None:
-    """Write the files, print the summary unless a file takes standard output, and exit."""
+    """Show the result, then exit with its verdict's status."""
+    show(result, html=html, json=json)
+    raise typer.Exit(_STATUS.get(getattr(result, "verdict", None) or "", 0))
+
+
+def show(result: Any, *, html: str | None = None, json: str | None = None) -> None:
+    """Write the files, and print the summary unless a file takes standard output."""
     for path, write in ((json, result.to_json), (html, getattr(result, "to_html", None))):
         if path == "-" and write:
             print(write())
@@ -33,7 +39,10 @@ def emit(result: Any, *, html: str | None = None, json: str | None = None) -> No
             write(path)
     if "-" not in (html, json):
         print(result)
-    for path in (json, html):
+    announce(json, html)
+
+
+def announce(*paths: str | None) -> None:
+    for path in paths:
         if path not in (None, "-"):
             print(f"Wrote {Path(path).expanduser().absolute()}", file=sys.stderr)
-    raise typer.Exit(_STATUS.get(getattr(result, "verdict", None) or "", 0))

@@ -1,12 +1,11 @@
 """The command that repairs a file of scores."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from jointfair._cli import options as o
-from jointfair._cli.emit import check_outputs, emit
+from jointfair._cli.emit import announce, check_outputs, emit
 from jointfair._errors import InputError
 
 
@@ -73,8 +72,7 @@ def repair(
 
     options = check_options({key: flags.pop(key) for key in FileOptions.__annotations__})
     result = RepairResult(repair_file(Job(**flags, output=output, options=options)))
-    for path in filter(None, (output, save)):
-        typer.echo(f"Wrote {Path(path).expanduser().absolute()}", err=True)
+    announce(output, save)
     if output is None and save is None:
         typer.echo("No scores were written. Add --output, or --save for the repair.", err=True)
     emit(result, html=html, json=json)

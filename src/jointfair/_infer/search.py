@@ -6,6 +6,7 @@ import numpy as np
 
 from jointfair._infer.intervals import critical_value
 from jointfair._infer.permutation import Null, p_value
+from jointfair._limits import rejects
 from jointfair._measure.groups import Groups
 from jointfair._measure.sample import Sample
 
@@ -44,10 +45,6 @@ def search_groups(
     return Search(
         p_adjusted, np.where(rejects(p_adjusted, confidence_level), gap - noise, 0).clip(0)
     )
-
-
-def rejects(p: np.ndarray | float, confidence_level: float) -> np.ndarray:
-    return np.less_equal(p, 1 - confidence_level + 1e-12)
 
 
 def _relative_spread(sample: Sample, groups: Groups, z: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Quantile functions of groups of rows, stored end to end."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -78,13 +79,14 @@ class Curves:
         _search_all(self.values, self.start, self.stop, np.array(bounds, float), found)
         return found
 
+    @cached_property
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Each curve's mean, as an offset from its middle value, and its variance."""
         return _moments(self.values, self.cumulative, self.start, self.stop)
 
     def means(self, origin: float) -> np.ndarray:
         """Each curve's mean less `origin`, which keeps their precision under a large offset."""
-        return (self.values[(self.start + self.stop) // 2] - origin) + self.moments()[0]
+        return (self.values[(self.start + self.stop) // 2] - origin) + self.moments[0]
 
     def on_grid(self, grid: int | None) -> "Curves":
         """The curves as the fixed-grid estimator sees them; themselves if `grid` is None."""

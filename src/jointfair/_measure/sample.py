@@ -157,9 +157,9 @@ class Sample:
         """Each block's mean score, less `origin`."""
         return self.curves.means(self.origin)
 
-    @cached_property
+    @property
     def variances(self) -> np.ndarray:
-        return self.curves.moments()[1]
+        return self.curves.moments[1]
 
     def spread(self, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean, less `origin`, and the variance of the scores pooled by `group`."""

@@ -54,12 +54,6 @@ def from_angle(angle: np.ndarray) -> np.ndarray:
     return np.sin(np.minimum(angle, 1) * (np.pi / 2)) ** 2
 
 
-def usable(table: Table, score: str) -> np.ndarray:
-    """The entries that have a score and some weight."""
-    scored = ~np.isnan(table.scores[score])
-    return scored if table.weight is None else scored & (table.weight > 0)
-
-
 def slice_table(table: Table, score: str, group: np.ndarray, least: int, most: int) -> Slices:
     """Slice the entries by `group`, which is 0, 1, 2, ... or -1 for those to leave out.
 

@@ -6,7 +6,8 @@ from jointfair._present import cell_charts, finding
 from jointfair._present.charts import ROW_LABEL, against_chance, intervals
 from jointfair._present.heat_map import heat_map
 from jointfair._present.style import BLUE, GREY, ORANGE, Chart, label_rows, legend, rows_size
-from jointfair._present.text import Record, figure_text, listing, number, percent
+from jointfair._present.text import figure_text, listing, number, percent
+from jointfair._stored import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,7 +6,6 @@ from jointfair._present.audit_charts import charts
 from jointfair._present.page import first_rows, render
 from jointfair._present.text import (
     NOT_SHOWN,
-    Record,
     aligned,
     count,
     group_name,
@@ -17,6 +16,7 @@ from jointfair._present.text import (
     span,
     without_empty_columns,
 )
+from jointfair._stored import Record
 
 Rows = list[list[str]]
 

@@ -4,13 +4,13 @@ from jointfair._present import caveats, finding, groups
 from jointfair._present.terminal import LINES, label_room, paragraph, screen, table
 from jointfair._present.text import (
     NOT_SHOWN,
-    Record,
     group_name,
     number,
     p_value,
     percent,
     without_empty_columns,
 )
+from jointfair._stored import Record
 
 _LABEL = 48
 _MOST_ROWS = 6

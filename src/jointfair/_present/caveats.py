@@ -2,16 +2,8 @@
 
 from jointfair._present.finding import can_reject, names
 from jointfair._present.groups import searched
-from jointfair._present.text import (
-    NOT_SHOWN,
-    Record,
-    count,
-    group_name,
-    listing,
-    number,
-    percent,
-    shorten,
-)
+from jointfair._present.text import NOT_SHOWN, count, group_name, listing, number, percent, shorten
+from jointfair._stored import Record
 
 _MOST_IN_SMALL_CELLS = 0.05
 _LEFT_OUT = {

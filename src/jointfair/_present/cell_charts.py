@@ -14,7 +14,8 @@ from jointfair._present.style import (
     Chart,
     legend,
 )
-from jointfair._present.text import NOT_SHOWN, Record, figure_text, group_name, listing, number
+from jointfair._present.text import NOT_SHOWN, figure_text, group_name, listing, number
+from jointfair._stored import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,7 +4,6 @@ from jointfair._present import caveats, finding, groups
 from jointfair._present.terminal import LINES, paragraph, screen, table
 from jointfair._present.text import (
     NOT_SHOWN,
-    Record,
     count,
     listing,
     number,
@@ -14,6 +13,7 @@ from jointfair._present.text import (
     span,
     without_empty_columns,
 )
+from jointfair._stored import Record
 
 _LABEL = 24
 

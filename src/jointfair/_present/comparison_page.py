@@ -17,7 +17,8 @@ from jointfair._present.style import (
     legend,
     rows_size,
 )
-from jointfair._present.text import Record, figure_text, listing, percent
+from jointfair._present.text import figure_text, listing, percent
+from jointfair._stored import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from jointfair._limits import MIN_SHOWN
 from jointfair._present import style, terminal
 from jointfair._present.page import render
-from jointfair._present.text import Record, count, figure_text, fixed, listing, number, p_value
+from jointfair._present.text import count, figure_text, fixed, listing, number, p_value
+from jointfair._stored import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

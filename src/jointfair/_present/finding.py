@@ -6,7 +6,6 @@ A `width` shortens each label to that many columns. None leaves labels whole.
 from jointfair._present.groups import describe, differing, differs, opposite, searched, significant
 from jointfair._present.text import (
     NOT_SHOWN,
-    Record,
     fixed,
     group_name,
     listing,
@@ -17,6 +16,7 @@ from jointfair._present.text import (
     shorten,
     span,
 )
+from jointfair._stored import Record
 
 
 def names(columns: list[str], width: int | None) -> str:

@@ -1,11 +1,12 @@
 """Groups of people in an audit: which stand out, in what order, and in what words."""
 
-from jointfair._limits import MIN_SHOWN
-from jointfair._present.text import NOT_SHOWN, Record, count, group_name, number
+from jointfair._limits import MIN_SHOWN, rejects
+from jointfair._present.text import NOT_SHOWN, count, group_name, number
+from jointfair._stored import Record
 
 
 def significant(p: float | None, audit: Record) -> bool:
-    return p is not None and p <= 1 - audit["settings"]["confidence_level"] + 1e-12
+    return p is not None and rejects(p, audit["settings"]["confidence_level"])
 
 
 def searched(audit: Record) -> bool:

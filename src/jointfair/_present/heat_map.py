@@ -6,7 +6,8 @@ from rich.cells import cell_len
 
 from jointfair._present import groups
 from jointfair._present.style import BLUE, FAINT, FONT_SIZE, FULL, HALF, INK, MUTED, ORANGE, Chart
-from jointfair._present.text import Record, aligned, count, figure_text, group_name, shorten
+from jointfair._present.text import aligned, count, figure_text, group_name, shorten
+from jointfair._stored import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,7 +2,8 @@
 
 from jointfair._present import caveats
 from jointfair._present.page import first_rows
-from jointfair._present.text import Record, count, group_name, listing, percent
+from jointfair._present.text import count, group_name, listing, percent
+from jointfair._stored import Record
 
 _MOST_CELLS, _MOST_LABELS = 20, 40
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from jointfair._present import style, terminal
 from jointfair._present.page import render
-from jointfair._present.text import Record, count, group_name, listing, number, span
+from jointfair._present.text import count, group_name, listing, number, span
+from jointfair._stored import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

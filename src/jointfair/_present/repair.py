@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from jointfair._present import terminal
 from jointfair._present.style import BLUE, FONT_SIZE, HALF, INK, Chart
-from jointfair._present.text import Record, count, fixed, listing, number
+from jointfair._present.text import count, fixed, listing, number
+from jointfair._stored import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,7 +1,8 @@
 """What a sketch holds, for whoever decides whether it may leave the silo."""
 
 from jointfair._present import terminal
-from jointfair._present.text import Record, count, listing, percent
+from jointfair._present.text import count, listing, percent
+from jointfair._stored import Record
 
 
 def summary(document: Record) -> str:

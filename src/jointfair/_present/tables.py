@@ -3,7 +3,8 @@
 import csv
 from typing import TYPE_CHECKING, Any
 
-from jointfair._present.text import Record, spreadsheet_text
+from jointfair._present.text import spreadsheet_text
+from jointfair._stored import Record
 
 if TYPE_CHECKING:
     import pandas as pd

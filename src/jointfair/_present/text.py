@@ -7,8 +7,6 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
-Record = dict[str, Any]
-
 NOT_SHOWN = "-"
 # These reorder the text that follows them, so a label could rewrite the numbers beside it.
 _DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")

@@ -4,13 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from jointfair._audit.layout import header
 from jointfair._errors import InputError
 from jointfair._measure.accuracy import accuracy
 from jointfair._measure.geometry import joint_disparity_of
-from jointfair._measure.slices import usable
 from jointfair._repair.fitted import SCORE, Fitted, Policy, blend, cohort_of
-from jointfair._stored import Record
+from jointfair._stored import Record, header
 from jointfair._table import Table
 
 OUTCOME = "outcome"  # a second key among a table's scores
@@ -62,7 +60,7 @@ def assess(
 
 def tradeoff_on(fitted: Fitted, policy: Policy, table: Table) -> Record:
     """Accuracy and disparity at each amount, on rows that the repair was not fitted to."""
-    table = _in_order(table.take(usable(table, SCORE) & ~np.isnan(table.scores[OUTCOME])))
+    table = _in_order(table.take(table.usable(SCORE) & ~np.isnan(table.scores[OUTCOME])))
     scores, outcome = table.scores[SCORE], table.scores[OUTCOME]
     if not len(scores):
         raise InputError("No held-out row has both a score and an outcome to judge it by.")
@@ -111,7 +109,7 @@ def _measured(table: Table, scores: np.ndarray, fitted: Fitted) -> Record:
 
 
 def _change(table: Table, repaired: np.ndarray) -> float | None:
-    kept = usable(table, SCORE)
+    kept = table.usable(SCORE)
     weight = np.ones(kept.sum()) if table.weight is None else table.weight[kept]
     squares = weight * (repaired - table.scores[SCORE])[kept] ** 2
     return float(np.sort(squares).sum() / np.sort(weight).sum()) if kept.any() else None

@@ -12,7 +12,7 @@ from jointfair._audit.cohort import Cohort
 from jointfair._errors import InputError
 from jointfair._limits import MIN_SHOWN, option, whole_number
 from jointfair._measure.sample import combine
-from jointfair._measure.slices import slice_table, usable
+from jointfair._measure.slices import slice_table
 from jointfair._measure.transport import Transport
 from jointfair._table import Coding, Table
 
@@ -57,7 +57,7 @@ class Fitted:
     def of(cls, table: Table, control: tuple[str, ...], min_cell: object) -> "Fitted":
         least = whole_number("min_cell", min_cell, 1)
         cohort = cohort_of(table, control, least)
-        cell = np.where(usable(table, SCORE), cohort.retained.position[cohort.block], -1)
+        cell = np.where(table.usable(SCORE), cohort.retained.position[cohort.block], -1)
         names = [coding.name for coding in cohort.controls + cohort.attributes]
         cells = cohort.blocks[cohort.retained.position >= 0]
         cells = cells[:, [names.index(coding.name) for coding in table.codings]]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from jointfair._measure.sample import combine
-from jointfair._measure.slices import slice_table, usable
+from jointfair._measure.slices import slice_table
 from jointfair._measure.unslicing import Outline
 from jointfair._stored import Record, as_lists
 from jointfair._table import Table
@@ -30,7 +30,7 @@ def sketch_body(
             for coding, code in zip(codings, codes.tolist(), strict=False)
         }
 
-    counted = usable(table, score)
+    counted = table.usable(score)
     scored, missing = rows_of(counted), rows_of(np.isnan(table.scores[score]))
     large = scored >= min_slice
     shared = counted & large[block]
