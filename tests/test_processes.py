@@ -47,7 +47,8 @@ def test_a_broken_or_outdated_cache_is_rebuilt(tmp_path):
     code = (
         "import sys, numpy; from jointfair import _runtime\n"
         "if sys.argv[1:]: _runtime._source_stamp = lambda: b'another version'\n"
-        "from jointfair._inference.random import scramble; print(scramble(numpy.uint64(1)))"
+        "from jointfair._core.quantiles import equal_steps\n"
+        "print(equal_steps(numpy.ones((1, 3))).moments)"
     )
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     fresh, warm, upgraded = (run("-c", code, *more, env=env) for more in ([], [], ["new"]))

@@ -10,13 +10,15 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Out = TypeVar("Out")
@@ -24,23 +26,38 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 _KERNEL_FOLDERS = ("_core", "_inference")
 _QUIET_SECONDS = 2.0  # a shorter job shows no progress bar
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    # Sums may be reordered so that they vectorize. NaN and infinity keep their meaning.
+    "fastmath": {"reassoc", "contract", "nsz"},
+    # Inlining fixes that order: a fresh kernel and a cached one then agree to the last bit.
+    "forceinline": True,
+    # The rest leaves out code that no kernel needs, which the first run would wait for.
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+    "_nrt": False,
+}
 
 
 def jit(function: Kernel) -> Kernel:
-    """Compile on first use, release the GIL, and cache on disk if any cache folder is writable."""
+    """Compile on first use, release the GIL, and cache on disk if any cache folder is writable.
+
+    A kernel cannot allocate, so its caller passes any scratch arrays.
+    """
     assert function.__module__.split(".")[1] in _KERNEL_FOLDERS
-    # Sums may be reordered so that they vectorize. NaN and infinity keep their meaning.
-    # Inlining fixes that order: a fresh kernel and a cached one then agree to the last bit.
-    reorder = {"reassoc", "contract", "nsz"}
-    options: Any = {"nogil": True, "no_cfunc_wrapper": True, "forceinline": True}
-    compiler = numba.njit(error_model="numpy", fastmath=reorder, **options)
-    kernel: Any = compiler(function)
+    kernel: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     if kernel is not function:  # it is under NUMBA_DISABLE_JIT
         try:
             kernel._cache = _Cache(function)
         except RuntimeError:
             _CompileNotice.text = "compiling (no cache folder is writable; set NUMBA_CACHE_DIR)"
     return cast(Kernel, kernel)
+
+
+def inlined(function: Kernel) -> Kernel:
+    """A step of other kernels. Called from Python, it is plain Python."""
+    assert function.__module__.split(".")[1] in _KERNEL_FOLDERS
+    return cast(Kernel, register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 @functools.cache
@@ -101,6 +118,24 @@ def run_batches(work: Callable[[Item], Out], batches: Sequence[Item], label: str
         return list(tracked(pool.map(work, batches), len(batches), label))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def slices(size: int, most: int = 1 << 18) -> list[slice]:
+    """Batches of rows. The default is long enough to be worth a thread."""
+    return [slice(first, min(first + most, size)) for first in range(0, size, most)]
+
+
+def serial_blas() -> AbstractContextManager[object]:
+    """Keeps the linear algebra library to one thread, while our own threads share the cores.
+
+    Its threads would spend longer waiting for each other than our many small products take.
+    """
+    return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
+
+
+@functools.cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def tracked(steps: Iterable[Item], total: int, label: str) -> Iterator[Item]:

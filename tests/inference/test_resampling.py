@@ -1,6 +1,7 @@
 """Resampling against its slow twins, the group search, and the verdict."""
 
 import naive
+import numba
 import numpy as np
 import pytest
 from samples import audit, codes, people
@@ -141,6 +142,6 @@ def test_a_shift_of_the_detectable_size_is_usually_detected():
 def test_gamma_variables_have_the_gamma_law(shape):
     drawn, d = np.empty(200_000), np.full(200_000, shape - 1 / 3)
     seed = stream_seed(np.random.default_rng(0))
-    fill_gamma(np.array([d, (9 * d) ** -0.5]), NORMAL_KNOTS, seed, drawn)
+    numba.njit(fill_gamma)(np.array([d, (9 * d) ** -0.5]), NORMAL_KNOTS, seed, drawn)
     assert stats.kstest(drawn, stats.gamma(shape).cdf).pvalue > 0.01
     assert drawn.var() == pytest.approx(shape, rel=0.02)

@@ -1,7 +1,8 @@
 """The joint disparity of a sample and its split among the attributes."""
 
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import compress, islice
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from jointfair._core.sample import Sample
 from jointfair._core.wasserstein import Integrals, disparity, integrate
 
 N_TILES = 20  # equal intervals of probability, for "where in the score range"
-_PARTITION_ENTRIES = 1 << 23  # group numbers held at once
+_AT_ONCE = 64  # partitions in a sweep; their groups' sums stay in a core's cache
 
 
 @dataclass(frozen=True)
@@ -37,23 +38,22 @@ def decompose(
     `additive` has the whole coalition first, then any others whose interaction is wanted.
     """
 
-    def sweep(partitions: list[np.ndarray], basis: np.ndarray | None = None) -> Integrals:
-        groups = np.array(partitions)
-        return integrate(
-            curves, sample.share, sample.stratum, tiles=tiles, partitions=groups, basis=basis
-        )
-
-    pending, at_once = lattice.partitions(), _PARTITION_ENTRIES // len(curves)
-    fits = list(additive.values())
-    blocks = sweep([fits[0].group, *islice(pending, at_once)], np.hstack([f.basis for f in fits]))
+    # The first node has the whole disparity, and one with a group for each stratum has none.
+    open_nodes = lattice.size > sample.stratum[-1] + 1
+    open_nodes[0] = False
+    pending, fits = compress(lattice.partitions(), open_nodes), list(additive.values())
+    sweep = partial(integrate, curves, sample.share, sample.stratum)
+    blocks = sweep(
+        tiles=tiles,
+        partitions=[fits[0].group, *islice(pending, _AT_ONCE)],
+        basis=np.hstack([fit.basis for fit in fits]),
+    )
     energies = [blocks.between[1:]]
-    while batch := list(islice(pending, at_once)):
-        energies.append(sweep(batch).between)
+    while batch := list(islice(pending, _AT_ONCE)):
+        energies.append(sweep(partitions=batch).between)
 
-    joint = disparity(sample.share, blocks.distance)
-    values = np.minimum(np.concatenate(energies), joint)
-    values[0] = joint
-    values[lattice.size == sample.stratum[-1] + 1] = 0.0  # one group per stratum
+    joint, values = disparity(sample.share, blocks.distance), np.zeros(len(open_nodes))
+    values[open_nodes], values[0] = np.minimum(np.concatenate(energies), joint), joint
     coalitions = {mask: float(values[node]) for mask, node in lattice.node.items()}
 
     interactions = {}

@@ -21,6 +21,11 @@ class Design:
     def stratum_share(self) -> np.ndarray:
         return np.bincount(self.stratum, self.share)
 
+    @cached_property
+    def first_block(self) -> np.ndarray:
+        """(strata + 1,) where each stratum begins, and the last ends."""
+        return np.append(0, np.cumsum(np.bincount(self.stratum)))
+
     def groups(self, attributes: Sequence[int]) -> np.ndarray:
         """The blocks numbered by their stratum and their levels of `attributes`."""
         return combine([self.stratum, *(self.levels[:, j] for j in attributes)])[0]

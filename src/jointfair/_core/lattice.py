@@ -96,7 +96,7 @@ class Lattice:
 
     @cached_property
     def all_merges(self) -> np.ndarray:
-        return np.concatenate(self.merges).astype(np.int64)
+        return np.concatenate(self.merges).astype(np.uint32)
 
     def partitions(self) -> Iterator[np.ndarray]:
         """Each node's group for every block."""

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from jointfair._runtime import jit
+from jointfair._runtime import inlined, jit
 
 NONE = np.empty(0)  # stands for an absent array, so that each kernel is compiled once
 
@@ -105,7 +105,7 @@ def equal_steps(values: np.ndarray) -> Curves:
     return Curves(values.flatten(), start, start + values.shape[1], NONE, NONE)
 
 
-@jit
+@inlined
 def past(ascending: np.ndarray, first: int, stop: int, bounds: np.ndarray, out: np.ndarray) -> None:
     """For each bound, the first index in [first, stop] whose value is above it.
 
@@ -121,7 +121,7 @@ def past(ascending: np.ndarray, first: int, stop: int, bounds: np.ndarray, out: 
         length = half
 
 
-@jit
+@inlined
 def locate(
     cumulative: np.ndarray, start: int, stop: int, probs: np.ndarray, out: np.ndarray
 ) -> None:

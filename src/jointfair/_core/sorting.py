@@ -1,62 +1,108 @@
-"""Sorting on all cores: split by value into pieces that fit in cache, then sort each."""
+"""Stable sorting on all cores: split by value into pieces that fit in cache, then sort each."""
 
 from itertools import pairwise
 
 import numpy as np
 
-from jointfair._core.quantiles import past
-from jointfair._runtime import jit, run_batches
+from jointfair._core.quantiles import NONE
+from jointfair._runtime import jit, run_batches, slices
 
-_PIECE = 1 << 17  # 1 MB of scores, a core's own cache; `benchmarks/speed.py` at 10M rows tests it
+_PIECE = 1 << 16  # with its keys, a core's own cache; `benchmarks/speed.py` at 10M rows tests it
 _MOST_PIECES = 256  # so that a piece's number fits one byte
+_GRID = 1 << 14  # even ranges of values, each of which goes whole to one piece
 
 
 def ascending(values: np.ndarray, ties: np.ndarray | None = None) -> np.ndarray:
-    """The order that sorts `values`, with equal ones as they come in the order `ties`."""
-    return sort(values, ties)[1]
+    """The order that sorts `values`, with equal ones as they come, or as in the order `ties`."""
+    return sort(values)[1] if ties is None else gather(ties, sort(gather(values, ties))[1])
 
 
-def sort(values: np.ndarray, ties: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """`values` sorted, and the order that does it. See `ascending`."""
-    pieces = min(len(values) // _PIECE, _MOST_PIECES)
-    probe = np.sort(values[:: max(len(values) // 4096, 1)]) if pieces > 1 else values
-    splitters = probe[np.arange(1, pieces) * len(probe) // max(pieces, 1)]
-    out, order = np.empty(len(values)), np.empty(len(values), np.int64)
-    source = np.ascontiguousarray(values if ties is None else values[ties]).view()
-    source.flags.writeable = False  # as the caller's may be; Numba would compile both kinds
-    bounds = _split(source, splitters, out, order)
-
-    def finish(piece: tuple[int, int]) -> None:
-        part, rows = out[slice(*piece)], order[slice(*piece)]
-        local = np.argsort(part)
-        part[:] = part[local]
-        if ties is not None:
-            local += np.cumsum(np.diff(part, prepend=-np.inf) != 0) * len(part)
-            local = np.sort(local) % len(part)
-        rows[:] = rows[local] if ties is None else ties[rows[local]]
-
-    run_batches(finish, [(a, b) for a, b in pairwise(bounds.tolist()) if a < b], "Sorting")
+def sort(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Finite `values` sorted, and the order that does it. Equal ones stay as they come."""
+    out, order, bounds = _in_pieces(np.ascontiguousarray(values, float))
+    pieces = [slice(a, b) for a, b in pairwise(bounds) if a < b]
+    run_batches(lambda piece: _sort_piece(out[piece], order[piece]), pieces, "Sorting")
     return out, order
 
 
+def gather(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """`values[order]`, on all cores."""
+    out = np.empty((len(order), *values.shape[1:]), values.dtype)
+    run_batches(
+        lambda part: values.take(order[part], 0, out[part], "wrap"), slices(len(order)), "Sorting"
+    )
+    return out
+
+
+def _sort_piece(values: np.ndarray, rows: np.ndarray) -> None:
+    """Sort `values` in place, and `rows` along with them.
+
+    Positive floats sort as their bits do, so one integer holds a value's leading bits and then its
+    position. Sorting those is several times as fast as `argsort`.
+    """
+    least, position = values.min(), (1 << len(values).bit_length()) - 1
+    if least == values.max():
+        return
+    keys = (values - least).view(np.int64)
+    keys &= np.iinfo(np.int64).max - position
+    keys |= np.arange(len(values))
+    keys.sort()
+    keys &= position
+    moved = values[keys]
+    if (moved[1:] < moved[:-1]).any():  # some differ only in the bits that gave way
+        keys = keys[np.argsort(moved, kind="stable")]
+        moved = values[keys]
+    values[:], rows[:] = moved, rows[keys]
+
+
+def _in_pieces(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[int]]:
+    """The values in pieces of rising range, where each value came from, and the pieces' bounds."""
+    size, pieces = len(values), min(len(values) // _PIECE, _MOST_PIECES)
+    if pieces < 4:
+        return values.copy(), np.arange(size), [0, size]
+    probe = np.sort(values[:: size // 8192])
+    low, high = probe[[len(probe) // pieces, -len(probe) // pieces]]
+    scale = (_GRID - 3) / max(high - low, 1e-150)
+    edges = np.searchsorted(probe, low + (np.arange(_GRID + 1) - 1.5) / scale)
+    # By the rank of a range's middle, so that a large tie is a piece to itself.
+    piece_of = ((edges[:-1] + edges[1:]) * pieces // (2 * len(probe) + 1)).astype(np.uint8)
+
+    source, parts = values.view(), slices(size)
+    source.flags.writeable = False  # as the caller's may be; Numba would compile both kinds
+    cursors, order = np.zeros((len(parts), pieces), np.int64), np.empty(size, np.int64)
+
+    def deal(out: np.ndarray) -> None:
+        def part(k: int) -> None:
+            _deal(source[parts[k]], parts[k].start, low, scale, piece_of, cursors[k], out, order)
+
+        run_batches(part, range(len(parts)), "Sorting")
+
+    deal(NONE)
+    cursors[:] = (np.cumsum(cursors.T) - cursors.T.ravel()).reshape(pieces, -1).T
+    bounds = [*cursors[0].tolist(), size]
+    deal(out := np.empty(size))
+    return out, order, bounds
+
+
 @jit
-def _split(
-    values: np.ndarray, splitters: np.ndarray, out: np.ndarray, order: np.ndarray
-) -> np.ndarray:
-    """Deal the values, in order, to the pieces between the splitters. Returns their bounds."""
-    piece, bounds = np.empty(len(values), np.uint8), np.zeros(len(splitters) + 3, np.int64)
-    pieces = np.empty(1024, np.int64)
-    for first in range(0, len(values), len(pieces)):
-        some = values[first : first + len(pieces)]
-        past(splitters, 0, len(splitters), some, pieces)
-        for k in range(len(some)):
-            piece[first + k] = pieces[k]
+def _deal(
+    values: np.ndarray,
+    first: int,
+    low: float,
+    scale: float,
+    piece_of: np.ndarray,
+    cursor: np.ndarray,
+    out: np.ndarray,
+    order: np.ndarray,
+) -> None:
+    """Write each value, and its row counted from `first`, at its piece's `cursor`, which advances.
+
+    Without an `out`, that only counts them.
+    """
     for i in range(len(values)):
-        bounds[piece[i] + 2] += 1
-    for p in range(2, len(bounds)):
-        bounds[p] += bounds[p - 1]
-    for i in range(len(values)):
-        at = bounds[piece[i] + 1]
-        bounds[piece[i] + 1] = at + 1
-        out[at], order[at] = values[i], i
-    return bounds[:-1]
+        step = (values[i] - low) * scale + 1.5
+        piece = piece_of[np.uint32(0.0 if step < 0 else step if step < _GRID - 1 else _GRID - 1.0)]
+        at = np.uint64(cursor[piece])
+        cursor[piece] += 1
+        if len(out):
+            out[at], order[at] = values[i], first + i

@@ -8,12 +8,13 @@ attribute among people who agree on the others. A tile is one of several equal i
 probability, such as a decile. A long sweep is cut into spans of probability, which run in parallel.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from jointfair._core.jumps import merge_jumps
-from jointfair._core.quantiles import Curves
+from jointfair._core.jumps import NEVER, ONE, WHOLE, enter, next_jump
+from jointfair._core.quantiles import Curves, locate
 from jointfair._runtime import jit, run_batches
 
 # Sizes that suit a processor's cache and a thread's overhead. They change speed and no result
@@ -21,6 +22,12 @@ from jointfair._runtime import jit, run_batches
 _SPAN_STEPS = 1 << 15
 _BATCH_WORK = 1 << 18
 _ROUNDING = 1e-14  # a difference this small, relative to its terms, is zero
+
+# A curve's state in a sweep: its height and integrals; the probability, ∫Q̄ and ∫Q̄² at its last
+# jump; and what turns its running mass into spans.
+_HEIGHT, _DISTANCE, _AREA, _REACHED, _MEAN_AREA, _MEAN_ENERGY, _UNIT = range(7)
+# Its cursor: its first step, its last in the span, where its jump in the tree leads, and the next.
+_FIRST, _LAST, _STEP, _NEXT_STEP, _NEXT_KEY = range(5)
 
 
 @dataclass(frozen=True)
@@ -40,43 +47,79 @@ def integrate(
     family: np.ndarray,
     *,
     tiles: int = 1,
-    partitions: np.ndarray | None = None,
+    partitions: Sequence[np.ndarray] = (),
     basis: np.ndarray | None = None,
 ) -> Integrals:
     """Sweep each family of curves over `tiles` equal intervals of probability.
 
-    `family` numbers the curves 0, 1, 2, ... in ascending order. Each row of `partitions` numbers
-    them by groups that lie within families. The columns of `basis` are, within each family,
-    of unit length under `share` and orthogonal to a constant.
+    `family` numbers the curves 0, 1, 2, ... in ascending order. Each of the `partitions` numbers
+    them by groups that lie within families, family by family. The columns of `basis` are, within
+    each family, of unit length under `share` and orthogonal to a constant.
     """
-    size = len(curves)
-    groups = np.empty((0, size), np.int32) if partitions is None else partitions
-    directions = np.empty((size, 0)) if basis is None else basis
-    members = np.bincount(family)
+    size, members = len(curves), np.bincount(family)
+    eldest = np.cumsum(members) - members
     steps = np.bincount(family, curves.stop - curves.start).astype(np.int64)
     cuts = tiles * (1 + steps // (tiles * np.maximum(_SPAN_STEPS, 16 * members)))
-
     owner = np.repeat(np.arange(len(members)), cuts)
     piece = np.arange(len(owner)) - np.repeat(np.cumsum(cuts) - cuts, cuts)
-    last = np.cumsum(members)[owner]
-    spans = np.column_stack([last - members[owner], last, piece, cuts[owner]])
-    work = np.cumsum((steps / cuts + members)[owner]) * (1 + len(groups) / 8) // _BATCH_WORK
+    spans = np.column_stack([eldest[owner], members[owner], piece, cuts[owner]])
+
+    along = np.empty((size, 0)) if basis is None else np.multiply(basis, share[:, None], order="C")
+    groups, directions, most = len(partitions), along.shape[1], int(members.max())
+    slot, factor, n_slots = _slots(partitions, share, family, eldest, directions)
     steps_of = (curves.values, curves.cumulative, curves.start, curves.stop)
+    part = share / np.bincount(family, share)[family]
 
     def sweep(batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        per_curve = np.zeros((3, batch[-1, 1] - batch[0, 0], tiles))
-        energies = np.zeros(len(groups) + directions.shape[1])
-        _sweep(steps_of, share, batch, groups, directions, per_curve, energies)
+        per_curve = np.zeros((4, batch[-1, 0] + batch[-1, 1] - batch[0, 0], tiles))
+        energies = np.zeros(directions + groups)
+        scratch = (
+            np.empty((most, _UNIT + 1)),
+            np.empty((most, _NEXT_KEY + 1), np.uint64),
+            np.empty(4 * most, np.uint64),
+            np.empty(n_slots),
+            np.empty(2),
+            np.empty(2, np.int64),
+        )
+        _sweep(steps_of, part, batch, (slot, factor, along), scratch, per_curve, energies)
         return per_curve, energies
 
+    work = np.cumsum((steps / cuts + members)[owner]) * (1 + groups / 8) // _BATCH_WORK
     batches = np.split(spans, np.flatnonzero(np.diff(work)) + 1)
-    per_curve, energies = np.zeros((3, size, tiles)), np.zeros(len(groups) + directions.shape[1])
-    for batch, part in zip(batches, run_batches(sweep, batches, "Measuring"), strict=True):
-        per_curve[:, batch[0, 0] : batch[-1, 1]] += part[0]
-        energies += part[1]
+    per_curve, energies = np.zeros((4, size, tiles)), np.zeros(directions + groups)
+    for batch, found in zip(batches, run_batches(sweep, batches, "Measuring"), strict=True):
+        per_curve[:, batch[0, 0] : batch[-1, 0] + batch[-1, 1]] += found[0]
+        energies += found[1]
+
+    distance, difference, barycenter, common = per_curve
+    distance[distance <= _ROUNDING * common] = 0.0
+    shared = disparity(share, common)
+    between = energies[directions:] - shared
+    between[between <= _ROUNDING * (shared + disparity(share, distance))] = 0.0
     return Integrals(
-        per_curve[0], per_curve[1] * tiles, per_curve[2] * tiles, *np.split(energies, [len(groups)])
+        distance, difference * tiles, barycenter * tiles, between, energies[:directions]
     )
+
+
+def _slots(
+    partitions: Sequence[np.ndarray],
+    share: np.ndarray,
+    family: np.ndarray,
+    eldest: np.ndarray,
+    used: int,
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """(curves, partitions) where each group's sum is kept, and a curve's factor in that sum.
+
+    The slots follow the first `used` ones, and their new number comes last. Families take turns, so
+    they share them. `eldest` is each family's first curve.
+    """
+    shape = len(share), len(partitions)
+    slot, factor = np.empty(shape, np.uint32), np.empty(shape)
+    for p, group in enumerate(partitions):
+        slot[:, p] = group - np.minimum.reduceat(group, eldest)[family] + used
+        factor[:, p] = share / np.sqrt(np.bincount(group, share))[group]
+        used = int(slot[:, p].max()) + 1
+    return slot, factor, used
 
 
 def disparity(share: np.ndarray, distance: np.ndarray) -> float:
@@ -87,149 +130,115 @@ def disparity(share: np.ndarray, distance: np.ndarray) -> float:
 @jit
 def _sweep(
     curves: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    share: np.ndarray,
+    part: np.ndarray,
     spans: np.ndarray,
-    partitions: np.ndarray,
-    basis: np.ndarray,
+    combinations: tuple[np.ndarray, np.ndarray, np.ndarray],
+    scratch: tuple[np.ndarray, ...],
     per_curve: np.ndarray,
     energies: np.ndarray,
 ) -> None:
-    """Add each span's integrals to `per_curve` (3, curves, tiles) and `energies`.
+    """Add each span's integrals to `per_curve` (4, curves, tiles) and `energies`.
 
-    A row of `spans` is (first curve, end curve, piece, pieces): one family, on the probabilities
-    from piece / pieces to (piece + 1) / pieces. The outputs are those of `Integrals`.
+    A row of `spans` is (first curve, curves, piece, pieces): one family, on the probabilities
+    from piece / pieces to (piece + 1) / pieces. `part` is each curve's share of its family.
+
+    Heights count from the barycenter Q̄ at the span's start, or large scores would swamp a small
+    disparity. Each curve jumps there from 0 to its own height, and makes an empty jump at the end.
+    Between two jumps every curve is flat, so each integral costs one step a jump:
+
+    - While Q_s stays at q, ∫(q − Q̄)² = q²Δu − 2qΔ∫Q̄ + Δ∫Q̄². So running totals of ∫Q̄ and ∫Q̄² let
+      each curve be settled at its own jumps only. The last layer of `per_curve` is ∫Q̄².
+    - An energy is ∫S² for linear combinations S of the curves: along a direction, or of each group
+      in a partition. A jump of S by δ raises S² by δ(2S + δ) for the rest of the span.
     """
     values, cumulative, start, stop = curves
+    slot, factor, along = combinations
+    state, cursor, tree, sums, ends, steps = scratch
+    directions = along.shape[1]
     for t in range(len(spans)):
-        first, end, piece, pieces = spans[t, 0], spans[t, 1], spans[t, 2], spans[t, 3]
-        low, high = piece / pieces, (piece + 1) / pieces
-        mass, size = share[first:end], end - first
-        height, member, prob, jump = merge_jumps(
-            values, cumulative, start[first:end], stop[first:end], low, high
-        )
+        first, size, piece, pieces = spans[t, 0], spans[t, 1], spans[t, 2], spans[t, 3]
+        width, leaves = 1 / pieces, ONE
+        while leaves < np.uint64(size):
+            leaves += leaves
+        whose = leaves - ONE
+        for node in range(leaves + leaves):
+            tree[node] = NEVER
+        for k in range(directions):
+            sums[k] = 0.0
 
-        # Heights count from the barycenter, or large scores would swamp a small disparity.
-        center, total, offset = height[0], 0.0, 0.0
-        for s in range(size):
-            height[s] -= center
-            total += mass[s]
-            offset += mass[s] * height[s]
-        offset /= total
-        for s in range(size):
-            height[s] -= offset
-
-        distance, area, mean_area, mean_energy = _distances(
-            height, mass, total, member, prob, jump, high - low
-        )
-        tile = piece * per_curve.shape[2] // pieces
-        for s in range(size):
-            row = first - spans[0, 0] + s
-            per_curve[0, row, tile] += _cleaned(distance[s], mean_energy)
-            per_curve[1, row, tile] += area[s] - mean_area
-            per_curve[2, row, tile] += mean_area + (center + offset) * (high - low)
-
-        if basis.shape[1]:
-            along = energies[len(partitions) :]
-            _project(height, mass, basis[first:end], member, prob, jump, high - low, along)
-        for p in range(len(partitions)):
-            energy = _grouped(
-                height, mass, partitions[p, first:end], member, prob, jump, high - low
+        center = offset = 0.0
+        for i in range(size):
+            a, b = start[first + i], stop[first + i]
+            ends[0], ends[1] = piece / pieces, (piece + 1) / pieces
+            locate(cumulative, a, b, ends, steps)
+            center = center if i else values[steps[0]]
+            offset += part[first + i] * (values[steps[0]] - center)
+            for p in range(slot.shape[1]):
+                sums[slot[first + i, p]] = 0.0
+            for k in range(_UNIT):
+                state[i, k] = 0.0
+            state[i, _UNIT] = pieces / (cumulative[b - 1] if len(cumulative) else b - a)
+            cursor[i, _FIRST], cursor[i, _STEP], cursor[i, _LAST] = a, steps[0], steps[1]
+            cursor[i, _NEXT_STEP], cursor[i, _NEXT_KEY] = next_jump(
+                values,
+                cumulative,
+                cursor[i, _STEP],
+                cursor[i, _LAST],
+                cursor[i, _FIRST],
+                state[i, _UNIT],
+                piece,
             )
-            energies[p] += _cleaned(energy - total * mean_energy, energy)
+        center += offset
 
+        key, opened, closed = NEVER, 0, 0
+        mean = mean_area = mean_energy = reached = 0.0
+        while closed < size:
+            if opened < size:
+                s, u, opened = np.uint64(opened), 0.0, opened + 1
+            elif key < NEVER:
+                s, u = key & whose, np.int64(key & ~whose) * (width / WHOLE)
+            else:
+                s, u, closed = np.uint64(closed), width, closed + 1
+            q = height = state[s, _HEIGHT]
+            if not closed:
+                # Keys are worked out one jump ahead, so that the tree never waits for them.
+                key = enter(tree, leaves + s, cursor[s, _NEXT_KEY] & ~whose | s)
+                height = values[cursor[s, _STEP]] - center
+                cursor[s, _STEP] = cursor[s, _NEXT_STEP]
+                cursor[s, _NEXT_STEP], cursor[s, _NEXT_KEY] = next_jump(
+                    values,
+                    cumulative,
+                    cursor[s, _STEP],
+                    cursor[s, _LAST],
+                    cursor[s, _FIRST],
+                    state[s, _UNIT],
+                    piece,
+                )
 
-@jit
-def _cleaned(difference: float, terms: float) -> float:
-    return difference if difference > _ROUNDING * terms else 0.0
+            mean_area += mean * (u - reached)
+            mean_energy += mean * mean * (u - reached)
+            area = q * (u - state[s, _REACHED])
+            state[s, _DISTANCE] += q * (area - 2 * (mean_area - state[s, _MEAN_AREA])) + (
+                mean_energy - state[s, _MEAN_ENERGY]
+            )
+            state[s, _AREA] += area
+            state[s, _HEIGHT], state[s, _REACHED] = height, u
+            state[s, _MEAN_AREA], state[s, _MEAN_ENERGY] = mean_area, mean_energy
+            curve, jump, reached = np.uint64(first) + s, height - q, u
+            mean += jump * part[curve]
+            for k in range(directions):
+                delta = jump * along[curve, k]
+                energies[k] += delta * (2 * sums[k] + delta) * (width - u)
+                sums[k] += delta
+            for p in range(slot.shape[1]):
+                g, delta = slot[curve, p], jump * factor[curve, p]
+                energies[directions + p] += delta * (2 * sums[g] + delta) * (width - u)
+                sums[g] += delta
 
-
-@jit
-def _distances(
-    height: np.ndarray,
-    mass: np.ndarray,
-    total: float,
-    member: np.ndarray,
-    prob: np.ndarray,
-    jump: np.ndarray,
-    width: float,
-) -> tuple[np.ndarray, np.ndarray, float, float]:
-    """(curves,) ∫(Q_s − Q̄)² and ∫Q_s, then ∫Q̄ and ∫Q̄², over one span.
-
-    While Q_s stays at q, ∫(q − Q̄)² = q²Δu − 2qΔ∫Q̄ + Δ∫Q̄². So running totals of ∫Q̄ and ∫Q̄² let
-    each curve be settled at its own jumps only, and the cost is one step a jump.
-    """
-    size = len(height)
-    state = np.zeros((size, 6))  # height; distance, area; at the last jump: prob, ∫mean, ∫mean²
-    for s in range(size):
-        state[s, 0] = height[s]
-    mean = mean_area = mean_energy = reached = 0.0
-    for e in range(len(member) + size):
-        closing = e >= len(member)
-        s = e - len(member) if closing else member[e]
-        u, step = (width, 0.0) if closing else (prob[e], jump[e])
-        mean_area += mean * (u - reached)
-        mean_energy += mean * mean * (u - reached)
-        q, stretch = state[s, 0], u - state[s, 3]
-        state[s, 1] += q * (q * stretch - 2 * (mean_area - state[s, 4])) + mean_energy - state[s, 5]
-        state[s, 2] += q * stretch
-        state[s, 0], state[s, 3], state[s, 4], state[s, 5] = q + step, u, mean_area, mean_energy
-        mean += step * (mass[s] / total)
-        reached = u
-    return state[:, 1], state[:, 2], mean_area, mean_energy
-
-
-@jit
-def _grouped(
-    height: np.ndarray,
-    mass: np.ndarray,
-    group: np.ndarray,
-    member: np.ndarray,
-    prob: np.ndarray,
-    jump: np.ndarray,
-    width: float,
-) -> float:
-    """Σ_g p_g ∫ Q̄_g² over one span, where Q̄_g is the mean curve of group g.
-
-    With S = Σ p_s Q_s over the group, that term is ∫ S² / p_g. A jump of S by δ at probability u
-    raises S² by δ(2S + δ) for the rest of the span.
-    """
-    base = group[0]  # groups are numbered in lexical order, so the first curve has the lowest
-    total, weighted = np.zeros(len(height)), np.zeros(len(height))
-    for s in range(len(height)):
-        total[group[s] - base] += mass[s]
-        weighted[group[s] - base] += mass[s] * height[s]
-    energy = 0.0
-    for g in range(len(height)):
-        if total[g] > 0:
-            total[g] = 1 / total[g]
-            energy += weighted[g] ** 2 * total[g] * width
-    for e in range(len(member)):
-        g, step = group[member[e]] - base, mass[member[e]] * jump[e]
-        energy += step * (2 * weighted[g] + step) * total[g] * (width - prob[e])
-        weighted[g] += step
-    return energy
-
-
-@jit
-def _project(
-    height: np.ndarray,
-    mass: np.ndarray,
-    basis: np.ndarray,
-    member: np.ndarray,
-    prob: np.ndarray,
-    jump: np.ndarray,
-    width: float,
-    energy: np.ndarray,
-) -> None:
-    """Add ∫ (Σ_s p_s b_s Q_s)² to `energy` (r,), for each column b of `basis` (curves, r).
-
-    It is the energy of the curves along b, and grows by jumps as in `_grouped`.
-    """
-    along = np.zeros(basis.shape[1])
-    for e in range(-len(height), len(member)):
-        s = e + len(height) if e < 0 else member[e]
-        size, rest = (height[s], width) if e < 0 else (jump[e], width - prob[e])
-        for r in range(len(along)):
-            step = mass[s] * size * basis[s, r]
-            energy[r] += step * (2 * along[r] + step) * rest
-            along[r] += step
+        tile = piece * per_curve.shape[2] // pieces
+        for i in range(size):
+            row = first - spans[0, 0] + i
+            per_curve[0, row, tile] += state[i, _DISTANCE]
+            per_curve[1, row, tile] += state[i, _AREA] - mean_area
+            per_curve[2, row, tile] += mean_area + center * width
+            per_curve[3, row, tile] += mean_energy

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from jointfair._core.piles import Piles
 from jointfair._dependence.features import Features, Size, score_features
@@ -19,7 +18,7 @@ from jointfair._dependence.kernels import EXACT_ROWS, Variable
 from jointfair._dependence.shuffles import PileFlips, PileSwaps, Unshuffled, shuffle_rows
 from jointfair._dependence.sums import add_up_cells
 from jointfair._inference import p_values
-from jointfair._runtime import run_batches, tracked
+from jointfair._runtime import run_batches, serial_blas, tracked
 
 # The test is exact whatever this is. It trades power for time; see `benchmarks/dependence.py`.
 ROW_SHUFFLE_ROWS = 20_000  # above this, whole piles of rows trade places
@@ -62,8 +61,7 @@ def independence_tests(
     tests = [Independence(0.0, None, None, 1.0 if n_permutations else None, 1.0)] * len(attributes)
     varying = [k for k, each in enumerate(attributes) if not (each.constant or score.constant)]
     if varying:
-        # Our own threads share the cores. Those of BLAS would only wait for one another.
-        with threadpool_limits(1, "blas"):
+        with serial_blas():
             found = _tests(score, [attributes[k] for k in varying], n_permutations, rng, piles)
         for k, test in zip(varying, found, strict=True):
             tests[k] = test

@@ -1,10 +1,8 @@
 """An adverse impact analysis as a labelled result."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from jointfair._data.dataset import Dataset
 from jointfair._groups.groupings import Grouping, groupings_of, named_references
@@ -21,6 +19,7 @@ from jointfair._impact.settings import ImpactSettings
 from jointfair._impact.tables import Stage
 from jointfair._inference.contrasts import Measure
 from jointfair._limits import MIN_GROUP
+from jointfair._runtime import serial_blas
 from jointfair._schema.records import Verdict, finite
 from jointfair._schema.rows import Rows
 from jointfair._schema.verdicts import overall, with_hidden_groups
@@ -30,15 +29,8 @@ _MEASURES: tuple[Measure, ...] = ("difference", "ratio", "odds_ratio")
 
 def impact_dataset(dataset: Dataset, settings: ImpactSettings) -> ImpactResult:
     """The dataset has one score, the observed attributes, and the other columns as covariates."""
-    # The matrix products are small and many. On a busy machine, the linear algebra library's own
-    # threads would spend a hundred times as long waiting for each other.
-    with _libraries().limit(limits=1, user_api="blas"):
+    with serial_blas():
         return _impact(dataset, settings)
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _impact(dataset: Dataset, settings: ImpactSettings) -> ImpactResult:

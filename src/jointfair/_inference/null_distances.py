@@ -2,11 +2,22 @@
 
 import numpy as np
 
-from jointfair._runtime import jit
+from jointfair._runtime import inlined, jit
 
 # The layers of what `add_distances` adds to. Each is the group's share times the named quantity.
 SCORES, STANDARDIZED, RANKS, MEAN_RANK, RANK_SHIFT = range(5)
-_GUIDES = 1024  # far more than the nodes, so a search from one seldom takes a step
+_GUIDES = 4096  # far more than the nodes, so a search from one seldom takes a step
+_ONE = np.uint64(1)  # unsigned indexes spare Numba its check for negative ones
+
+
+def guided(nodes: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A quadrature as `add_distances` takes it, with how many nodes lie under each even step.
+
+    A node on a bin's edge belongs to the lower bin, whichever way rounding has moved the edge.
+    """
+    nudged = np.append(nodes - 1e-13, np.inf)
+    guide = np.searchsorted(nudged, np.arange(_GUIDES + 1) / _GUIDES).astype(np.uint16)
+    return nudged, widths, guide
 
 
 @jit
@@ -15,7 +26,7 @@ def add_distances(
     block_share: np.ndarray,
     layout: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     bins: tuple[np.ndarray, np.ndarray, float],
-    quadrature: tuple[np.ndarray, np.ndarray],
+    quadrature: tuple[np.ndarray, np.ndarray, np.ndarray],
     scratch: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     out: np.ndarray,
 ) -> None:
@@ -32,74 +43,67 @@ def add_distances(
     Waerden's test, and RANK_SHIFT is that, or the shift from the barycenter if it is smaller.
     """
     group, first_group, present, share = layout
-    ends, middle, precision = bins  # (3, bins, 2) on each scale; (bins,) mid-rank normal scores
-    nodes, widths = quadrature
+    ends, middle, precision = bins  # (bins, 6) low, high on each scale; (bins,) mid-rank scores
+    nodes, widths, guide = quadrature
     pooled, curves, centers, reached, at_node = scratch
-    n_bins, n_nodes = len(middle), len(nodes)
+    n_bins, n_nodes = len(middle), len(widths)
 
-    guide, k = np.empty(_GUIDES + 2, np.int64), 0  # how many nodes lie under each even step
-    for even in range(len(guide)):
-        while k < n_nodes and nodes[k] < even / _GUIDES:
-            k += 1
-        guide[even] = k
     for draw in range(len(tables)):
         for g in range(len(present)):
             for b in range(n_bins + 1):
                 pooled[g, b] = 0.0
         for s in range(len(block_share)):
-            total = 0.0
+            total = mean = 0.0
             for b in range(n_bins):
                 total += tables[draw, s, b]
+                mean += tables[draw, s, b] * middle[b]
             for grouping in range(len(group)):
                 g = group[grouping, s]
                 factor = block_share[s] / (total * share[g])
+                pooled[g, n_bins] += factor * mean
                 for b in range(n_bins):
                     pooled[g, b] += factor * tables[draw, s, b]
 
         for g in range(len(present)):
             for k in range(n_nodes):
                 at_node[k] = 0
-            reached[0] = mean = edge = 0.0
-            for b in range(n_bins):
+            reached[0] = edge = 0.0
+            for b in range(n_bins - 1):
                 # A node's bin is the number of edges under it, even where masses are negative.
-                k = guide[np.uint64(edge * _GUIDES if 0 < edge < 1 else _GUIDES * (edge >= 1))]
-                while k < n_nodes and nodes[k] - 1e-13 <= edge:
-                    k += 1
-                at_node[k] += b > 0
                 edge = reached[b + 1] = edge + pooled[g, b]
-                mean += pooled[g, b] * middle[b]
-            pooled[g, n_bins], at = mean, np.uint64(0)
+                node = np.uint64(guide[np.uint32(_fraction(edge, 1.0) * _GUIDES)])
+                while nodes[node] <= edge:
+                    node += _ONE
+                at_node[node] += 1
+            at = np.uint64(0)
             for k in range(n_nodes):
-                at += np.uint64(at_node[k])
-                within = (nodes[k] - reached[at]) / (pooled[g, at] + 1e-300)
-                within = 0.0 if within < 0 else within if within < 1.0 else 1.0
-                for scale in range(3):
-                    low = ends[scale, at, 0]
-                    curves[g, scale, k] = low + within * (ends[scale, at, 1] - low)
+                at += at_node[k]
+                within = _fraction(nodes[k] - reached[at], pooled[g, at])
+                curves[g, 0, k] = ends[at, 0] + within * (ends[at, 1] - ends[at, 0])
+                curves[g, 1, k] = ends[at, 2] + within * (ends[at, 3] - ends[at, 2])
+                curves[g, 2, k] = ends[at, 4] + within * (ends[at, 5] - ends[at, 4])
 
         for grouping in range(len(group)):
             first, end = first_group[grouping], first_group[grouping + 1]
             total = mean = 0.0
             for k in range(n_nodes):
                 centers[0, k] = centers[2, k] = 0.0
-            for g in range(first, end):
-                total += share[g]
+            for s in range(len(block_share)):
+                total += block_share[s]
             for g in range(first, end):
                 part = share[g] / total
                 mean += part * pooled[g, n_bins]
                 for k in range(n_nodes):
                     centers[0, k] += part * curves[g, 0, k]
                     centers[2, k] += part * curves[g, 2, k]
-            knot = 0  # the barycenter of the scores as normal scores, by linear interpolation
+            at = np.uint64(0)  # the barycenter of the scores as normal scores, by interpolation
             for k in range(n_nodes):
-                while knot < 2 * n_bins - 2 and ends[0, (knot + 1) >> 1, ~knot & 1] < centers[0, k]:
-                    knot += 1
-                b, side, after = knot >> 1, knot & 1, (knot + 1) >> 1
-                step = ends[0, after, 1 - side] - ends[0, b, side]
-                within = (centers[0, k] - ends[0, b, side]) / step if step > 0 else 0.0
-                within = 0.0 if within < 0 else within if within < 1.0 else 1.0
-                low = ends[1, b, side]
-                centers[1, k] = low + within * (ends[1, after, 1 - side] - low)
+                while at < n_bins - 1 and ends[at + _ONE, 0] < centers[0, k]:
+                    at += _ONE
+                low, high, under, over = ends[at, 0], ends[at, 1], ends[at, 2], ends[at, 3]
+                if high < centers[0, k] and at < n_bins - 1:
+                    low, high, under, over = high, ends[at + _ONE, 0], over, ends[at + _ONE, 2]
+                centers[1, k] = under + _fraction(centers[0, k] - low, high - low) * (over - under)
             for g in range(first, end):
                 raw = ranked = spread = shift = 0.0
                 for k in range(n_nodes):
@@ -119,3 +123,10 @@ def add_distances(
                 out[RANKS, draw, column] += share[g] * (ranked if ranked < spread else spread)
                 out[MEAN_RANK, draw, column] += share[g] * excess
                 out[RANK_SHIFT, draw, column] += share[g] * shift
+
+
+@inlined
+def _fraction(part: float, whole: float) -> float:
+    """`part` over `whole`, kept between 0 and 1."""
+    within = part / (whole + 1e-300)
+    return 0.0 if within < 0 else within if within < 1.0 else 1.0

@@ -25,7 +25,7 @@ class Binned:
     """One stratum's scores in bins."""
 
     table: np.ndarray  # (blocks, bins) mass
-    # (3, bins, 2) each bin's lowest and highest score: less a typical one; as normal scores; and
+    # (bins, 6) each bin's lowest and highest score: less a typical one; as normal scores; and
     # as the normal scores that the bin spans if its ties are spread out
     ends: np.ndarray
     middle: np.ndarray  # (bins,) the normal score of its middle rank
@@ -48,7 +48,7 @@ class Binned:
         # An end bin reaches as far out as in, or its steep slope would magnify its noise.
         reach[0, 0], reach[-1, 1] = ranks[0].sum() - reach[0, 1], ranks[-1].sum() - reach[-1, 0]
         table = np.diff(blocks.before(blocks.search(highest, inclusive=True))[0], prepend=0)
-        scales = np.array([ends - typical, ranks, reach])
+        scales = np.hstack([ends - typical, ranks, reach])
         middle = normal_score((first[:, 0] + last[:, 1]) / 2)
         if exchangeable and rows.sum() < _MOST_ROWS:
             return cls(table, scales, middle, None, None, highest)
@@ -83,12 +83,15 @@ class Binned:
             drawn = rng.multinomial(counts, self.chances / rows[:, None], (draws, len(rows)))
             return drawn * self.row_weight
         sizes, totals = (np.rint(self.table.sum(axis=k)).astype(np.int64) for k in (1, 0))
-        tables = np.zeros((draws, *self.table.shape))
+        tables = np.empty((draws, *self.table.shape))
         if sizes.sum() > min(_ROWS_PER_ENTRY * self.table.size, _MOST_SHUFFLED):
-            _deal(totals, sizes, NORMAL_KNOTS, stream_seed(rng), tables)
+            _deal(totals, sizes, NORMAL_KNOTS, stream_seed(rng), np.empty(len(totals)), tables)
             return tables
         bins = np.repeat(np.arange(len(totals), dtype=np.uint16), totals)
-        _shuffle(bins, sizes, stream_seed(rng), tables)
+        largest = int(sizes.argmax())
+        picks = np.empty(sizes.sum() - sizes[largest], np.uint32)
+        scratch = (np.empty_like(bins), picks, np.empty(len(totals), np.int32))
+        _shuffle(bins, totals, sizes, largest, stream_seed(rng), scratch, tables)
         return tables
 
 
@@ -99,10 +102,15 @@ def _rank(pooled: Curves, scores: np.ndarray, inclusive: bool) -> np.ndarray:
 
 @jit
 def _deal(
-    totals: np.ndarray, sizes: np.ndarray, knots: np.ndarray, seed: np.ndarray, tables: np.ndarray
+    totals: np.ndarray,
+    sizes: np.ndarray,
+    knots: np.ndarray,
+    seed: np.ndarray,
+    left: np.ndarray,
+    tables: np.ndarray,
 ) -> None:
     """Fill `tables` (draws, blocks, bins) with these margins, entry by entry (Patefield, 1981)."""
-    state, left = seed[0], np.empty(len(totals))
+    state = seed[0]
     for table in tables:
         everyone = 0.0
         for b in range(len(totals)):
@@ -121,31 +129,40 @@ def _deal(
 
 
 @jit
-def _shuffle(bins: np.ndarray, sizes: np.ndarray, seed: np.ndarray, tables: np.ndarray) -> None:
+def _shuffle(
+    bins: np.ndarray,
+    totals: np.ndarray,
+    sizes: np.ndarray,
+    largest: int,
+    seed: np.ndarray,
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
+    tables: np.ndarray,
+) -> None:
     """Fill `tables` (draws, blocks, bins) by dealing the rows' `bins` to blocks of these `sizes`.
 
-    It is a Fisher-Yates shuffle that stops early: the largest block just takes what is left.
+    Rows are drawn without replacement, and the `largest` block just takes what is left of the bins'
+    `totals`. A table's random numbers are made in one loop, which vectorizes.
     """
-    state, largest = seed[0], 0
-    totals = np.zeros(tables.shape[2])
-    for b in bins:
-        totals[b] += 1
-    for s in range(len(sizes)):
-        largest = s if sizes[s] > sizes[largest] else largest
-    for table in tables:
-        left = np.uint64(len(bins))
+    urn, picks, counts = scratch
+    state, rows = seed[0], np.uint64(len(bins))
+    for draw in range(len(tables)):
+        for i in range(np.uint64(len(picks))):
+            state += STEP
+            picks[i] = (scramble(state) >> np.uint64(28)) * (rows - i) >> np.uint64(36)
+        for i in range(rows):
+            urn[i] = bins[i]
         for b in range(len(totals)):
-            table[largest, b] = totals[b]
+            tables[draw, largest, b], counts[b] = totals[b], 0
+        drawn = np.uint64(0)
         for s in range(len(sizes)):
             if s == largest:
                 continue
-            row = table[s]
             for _ in range(sizes[s]):
-                state += STEP
-                pick = (scramble(state) >> np.uint64(28)) * left >> np.uint64(36)
-                left -= np.uint64(1)
-                b = bins[pick]
-                bins[pick], bins[left] = bins[left], b
-                row[b] += 1
+                pick = picks[drawn]
+                drawn += np.uint64(1)
+                counts[urn[pick]] += 1
+                urn[pick] = urn[rows - drawn]
             for b in range(len(totals)):
-                table[largest, b] -= row[b]
+                tables[draw, s, b] = counts[b]
+                tables[draw, largest, b] -= counts[b]
+                counts[b] = 0

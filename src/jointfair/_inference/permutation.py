@@ -56,7 +56,7 @@ def permute(
         stepped = (np.diff(probes) == 0)[pooled.mass > 2 * size].any()
         rows, count = pooled.effective_rows / blocks, min(4 * size, 512) if stepped else size
         quadrature = Quadrature.for_noise(pooled, sample.design.stratum_share, rows, count)
-    nodes = quadrature.nodes(), quadrature.widths
+    nodes = layers.guided(quadrature.nodes(), quadrature.widths)
 
     first_group = np.cumsum([0] + [len(grouping.rows) for grouping in groupings])
     group = np.array([grouping.of_block for grouping in groupings]) + first_group[:-1, None]
@@ -71,7 +71,10 @@ def permute(
         own_share = np.bincount(local, np.tile(sample.share[inside], len(groupings)))
         first = np.searchsorted(present, first_group)
         if blocks[c] > 1:
-            layout = local.reshape(len(groupings), -1), first, present, own_share
+            layout = (
+                *(x.astype(np.uint32) for x in (local.reshape(len(groupings), -1), first, present)),
+                own_share,
+            )
             layouts[len(strata) - 1] = layout, sample.share[inside], float(precision[c])
     share = np.concatenate([grouping.share for grouping in groupings])
     negligible = np.array([1e-20 * sample.variance, 1e-18, 1e-18])
@@ -85,7 +88,7 @@ def permute(
         for k, (layout, block_share, own_precision) in layouts.items():
             binned = strata[k]
             tables = binned.table[None] if stream is None else nulls[k].draw(count, stream)
-            groups, n_bins, n_nodes = len(layout[2]), len(binned.middle), len(nodes[0])
+            groups, n_bins, n_nodes = len(layout[2]), len(binned.middle), len(nodes[1])
             scratch = (
                 np.empty((groups, n_bins + 1)),
                 np.empty((groups, 3, n_nodes)),

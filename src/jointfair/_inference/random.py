@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from jointfair._runtime import jit
+from jointfair._runtime import inlined
 
 STEP = np.uint64(0x9E3779B97F4A7C15)  # a stream is its seed plus multiples of this, scrambled
 
@@ -20,7 +20,7 @@ def stream_seed(rng: np.random.Generator) -> np.ndarray:
     return rng.integers(2**64, size=1, dtype=np.uint64)
 
 
-@jit
+@inlined
 def scramble(state: np.uint64) -> np.uint64:
     """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
     bits = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -28,7 +28,7 @@ def scramble(state: np.uint64) -> np.uint64:
     return bits ^ bits >> np.uint64(31)
 
 
-@jit
+@inlined
 def normal(knots: np.ndarray, bits: np.uint64) -> float:
     """A standard normal variable, from the 36 highest of some random bits."""
     knot = bits >> np.uint64(52)
@@ -36,7 +36,7 @@ def normal(knots: np.ndarray, bits: np.uint64) -> float:
     return knots[knot] + between * (knots[knot + np.uint64(1)] - knots[knot])
 
 
-@jit
+@inlined
 def hypergeometric(
     marked: float, among: float, drawn: float, knots: np.ndarray, bits: np.uint64
 ) -> float:
@@ -75,7 +75,7 @@ def hypergeometric(
     return taken
 
 
-@jit
+@inlined
 def fill_gamma(shape: np.ndarray, knots: np.ndarray, seed: np.ndarray, out: np.ndarray) -> None:
     """Gamma variables of shape 1 or more, by Marsaglia and Tsang's rejection method (2000).
 

@@ -50,23 +50,19 @@ class Game:
         `curves` is (replicates, blocks, nodes), each node scaled by the `root_width` of its
         interval so that integrals are plain sums. `shares` is (replicates, blocks), in any unit.
         """
-        lattice, design, fit = self.lattices[turn % len(self.lattices)], self.design, self.additive
+        lattice, removal = self.lattices[turn % len(self.lattices)], self.additive.removal
         replicates, blocks, nodes = curves.shape
         values = np.zeros((replicates, len(lattice.depth) + 2))
         variances = np.empty((replicates, len(self.precision)))
-        depth = lattice.depth.max() + 1
+        rows = max((lattice.depth.max() + 1) * blocks, removal[3].max(initial=0))
         _play(
             curves,
             shares,
             root_width,
-            (np.searchsorted(design.stratum, np.arange(len(self.precision) + 1)), self.precision),
+            (self.design.first_block, self.precision),
             (lattice.depth, lattice.size, lattice.all_merges),
-            (fit.group.astype(np.int64), fit.basis, design.share),
-            (
-                np.empty((depth + 1, blocks, nodes)),
-                np.empty((depth + 1, blocks)),
-                np.empty((fit.basis.shape[1] + 1, nodes)),
-            ),
+            removal,
+            (np.empty((rows, nodes)), np.empty(rows), np.empty(nodes)),
             values,
             variances,
         )
@@ -80,7 +76,7 @@ def _play(
     root_width: np.ndarray,
     strata: tuple[np.ndarray, np.ndarray],
     tree: tuple[np.ndarray, np.ndarray, np.ndarray],
-    fit: tuple[np.ndarray, np.ndarray, np.ndarray],
+    removal: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
     values: np.ndarray,
     variances: np.ndarray,
@@ -89,35 +85,35 @@ def _play(
 
     With curves centered on their stratum's barycenter, V(A) = Σ_g ‖S_g‖² / p_g, where S_g is the
     share-weighted sum of the curves in group g of coalition A. A node's sums add up its parent's.
-    The intersectional part is the energy left once the curves are centered within the widest
-    attribute's levels and projected off the orthonormal basis of the others' effects. That fit
+    The intersectional part is the energy that the `removal` of the additive fit leaves. That fit
     keeps the sample's shares: to first order, refitting it would gain nothing.
     """
     first_block, precision = strata
     depth, size, merges = tree
-    group, basis, sample_share = fit
-    sums, mass, along = scratch
-    blocks, nodes = curves.shape[1], curves.shape[2]
+    steps, factors, first_step, rows_used = removal
+    sums, mass, center = scratch
+    blocks, nodes = np.uint64(curves.shape[1]), curves.shape[2]
     for r in range(curves.shape[0]):
         total = 0.0
         for c in range(len(precision)):
-            weight = 0.0
+            first, end, weight = first_block[c], first_block[c + 1], 0.0
             for k in range(nodes):
-                along[0, k] = 0.0
-            for s in range(first_block[c], first_block[c + 1]):
-                weight += shares[r, s]
+                center[k] = 0.0
+            for s in range(first, end):
+                share = shares[r, s]
+                weight += share
                 for k in range(nodes):
-                    along[0, k] += shares[r, s] * curves[r, s, k]
+                    center[k] += share * curves[r, s, k]
             mean = square = energy = 0.0
             for k in range(nodes):
-                along[0, k] /= weight
-                mean += along[0, k] * root_width[k]
-                square += along[0, k] * along[0, k]
-            for s in range(first_block[c], first_block[c + 1]):
-                share = mass[0, s] = shares[r, s]
+                center[k] /= weight
+                mean += center[k] * root_width[k]
+                square += center[k] * center[k]
+            for s in range(first, end):
+                share = mass[s] = shares[r, s]
                 for k in range(nodes):
-                    centered = curves[r, s, k] - along[0, k]
-                    sums[0, s, k] = share * centered
+                    centered = curves[r, s, k] - center[k]
+                    sums[s, k] = share * centered
                     energy += share * centered * centered
             variances[r, c] = energy / weight + square - mean * mean
             values[r, 0] += energy
@@ -126,56 +122,42 @@ def _play(
 
         offset = blocks
         for node in range(1, len(depth)):
-            at, parent = depth[node], node - 1
-            while depth[parent] >= at:
+            parent, at = node - 1, np.uint64(depth[node]) * blocks
+            while depth[parent] >= depth[node]:
                 parent -= 1
-            for g in range(size[node]):
-                mass[at, g] = 0.0
+            stop = at + np.uint64(size[node])
+            for g in range(at, stop):
+                mass[g] = 0.0
                 for k in range(nodes):
-                    sums[at, g, k] = 0.0
-            for s in range(size[parent]):
-                g = merges[offset + s]
-                mass[at, g] += mass[at - 1, s]
+                    sums[g, k] = 0.0
+            for finer in range(at - blocks, at - blocks + np.uint64(size[parent])):
+                g = at + merges[offset]
+                offset += np.uint64(1)
+                mass[g] += mass[finer]
                 for k in range(nodes):
-                    sums[at, g, k] += sums[at - 1, s, k]
-            offset += size[parent]
-            for g in range(size[node]):
+                    sums[g, k] += sums[finer, k]
+            for g in range(at, stop):
                 length = 0.0
                 for k in range(nodes):
-                    length += sums[at, g, k] * sums[at, g, k]
-                values[r, node] += length / mass[at, g]
+                    length += sums[g, k] * sums[g, k]
+                values[r, node] += length / mass[g]
 
-        if basis.shape[1]:
-            for s in range(blocks):
-                mass[1, s] = 0.0
+        for c in range(len(rows_used)):
+            first, own = first_block[c], first_block[c + 1] - first_block[c]
+            for s in range(own):
                 for k in range(nodes):
-                    sums[1, s, k] = 0.0
-            for s in range(blocks):
-                g, share = group[s], sample_share[s]
-                mass[1, g] += share
+                    sums[s, k] = curves[r, first + s, k]
+            for s in range(own, rows_used[c]):
                 for k in range(nodes):
-                    sums[1, g, k] += share * curves[r, s, k]
-            for c in range(len(precision)):
-                for j in range(basis.shape[1]):
-                    for k in range(nodes):
-                        along[j, k] = 0.0
-                for s in range(first_block[c], first_block[c + 1]):
-                    g = group[s]
-                    unit = 1 / mass[1, g]
-                    for k in range(nodes):
-                        sums[0, s, k] = curves[r, s, k] - sums[1, g, k] * unit
-                    for j in range(basis.shape[1]):
-                        factor = sample_share[s] * basis[s, j]
-                        for k in range(nodes):
-                            along[j, k] += factor * sums[0, s, k]
-                for s in range(first_block[c], first_block[c + 1]):
-                    for j in range(basis.shape[1]):
-                        factor = basis[s, j]
-                        for k in range(nodes):
-                            sums[0, s, k] -= factor * along[j, k]
-                    length = 0.0
-                    for k in range(nodes):
-                        length += sums[0, s, k] * sums[0, s, k]
-                    values[r, len(depth)] += shares[r, s] * length
+                    sums[s, k] = 0.0
+            for step in range(first_step[c], first_step[c + 1]):
+                target, source, factor = steps[step, 0], steps[step, 1], factors[step]
+                for k in range(nodes):
+                    sums[target, k] += factor * sums[source, k]
+            for s in range(own):
+                length = 0.0
+                for k in range(nodes):
+                    length += sums[s, k] * sums[s, k]
+                values[r, len(depth)] += shares[r, first + s] * length
         for column in range(values.shape[1]):
             values[r, column] /= total

@@ -84,10 +84,11 @@ def _draw(
     """
     values, cumulative, start, stop = curves
     shape, scale, reached = spacings
+    knots, seed = random
     gamma, probs, index = scratch
     nodes = len(probs)
     for draw in range(len(totals)):
-        fill_gamma(shape, random[0], random[1], gamma)
+        fill_gamma(shape, knots, seed, gamma)
         for i in range(len(gamma)):
             gamma[i] *= scale[i]
         first = 0
