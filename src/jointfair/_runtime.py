@@ -57,7 +57,8 @@ def jit(function: Kernel) -> Kernel:
 def inlined(function: Kernel) -> Kernel:
     """A step of other kernels. Called from Python, it is plain Python."""
     assert function.__module__.split(".")[1] in _KERNEL_FOLDERS
-    return cast(Kernel, register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function))
+    register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return function
 
 
 @functools.cache

@@ -71,10 +71,8 @@ def permute(
         own_share = np.bincount(local, np.tile(sample.share[inside], len(groupings)))
         first = np.searchsorted(present, first_group)
         if blocks[c] > 1:
-            layout = (
-                *(x.astype(np.uint32) for x in (local.reshape(len(groupings), -1), first, present)),
-                own_share,
-            )
+            slots = local.reshape(len(groupings), -1).astype(np.uint32)
+            layout = slots, first.astype(np.uint32), present.astype(np.uint32), own_share
             layouts[len(strata) - 1] = layout, sample.share[inside], float(precision[c])
     share = np.concatenate([grouping.share for grouping in groupings])
     negligible = np.array([1e-20 * sample.variance, 1e-18, 1e-18])
