@@ -6,7 +6,6 @@ from jointfair._alternatives.result import Alternatives
 from jointfair._audit.result import AuditResult
 from jointfair._compare.result import Comparison
 from jointfair._dependence.result import DependenceResult
-from jointfair._errors import InputError
 from jointfair._explain.result import ExplainResult
 from jointfair._impact.result import ImpactResult
 from jointfair._io.output import StrPath
@@ -14,8 +13,8 @@ from jointfair._performance.result import PerformanceResult
 from jointfair._plan.result import PlanResult
 from jointfair._query.result import QueryResult
 from jointfair._repair.result import RepairResult
-from jointfair._report.text import shorten
-from jointfair._schema.stored import parse_json, read_bytes
+from jointfair._schema.kinds import result_of
+from jointfair._schema.stored import read_bytes
 
 AnyResult = (
     AuditResult
@@ -29,7 +28,6 @@ AnyResult = (
     | QueryResult
     | RepairResult
 )
-_BY_KIND: dict[str, type[AnyResult]] = {c.__struct_config__.tag: c for c in get_args(AnyResult)}
 _PICKLE_MARK = b"\x80"
 
 
@@ -53,13 +51,5 @@ def load(path: StrPath) -> AnyResult:
         from jointfair._query.progress import from_pickle
 
         return from_pickle(content, path)
-    document = parse_json(content, path, "--json")
-    if not {"schema_version", "kind"} <= document.keys():
-        raise InputError(f"{path} is not a jointfair result. Save one with --json or `to_json`.")
-    kind = str(document["kind"])
-    if kind not in _BY_KIND:
-        raise InputError(
-            f"{path} is of kind '{shorten(kind, 40)}', but only these load as results: "
-            f"{', '.join(_BY_KIND)}."
-        )
-    return _BY_KIND[kind]._of_document(document, path)
+    result: AnyResult = result_of(content, path, get_args(AnyResult))
+    return result

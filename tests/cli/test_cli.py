@@ -3,10 +3,13 @@
 import inspect
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+import tomllib
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -145,3 +148,21 @@ def test_ctrl_c_stops_a_long_audit_and_writes_nothing(tmp_path):
         error = audit.communicate(timeout=60)[1]
     assert audit.returncode == 130 and b"Traceback" not in error
     assert not (tmp_path / "r.json").exists()
+
+
+def test_a_plan_is_parsed_once_and_its_data_is_never_an_output(run, monkeypatch):
+    plan = 'data = "a.csv"\nscore = "score"\nsensitive = "a0"\n[[impact]]\n'
+    Path("plan.toml").write_text(plan, "utf-8")
+    parsed, loads = [], tomllib.loads
+    monkeypatch.setattr(tomllib, "loads", lambda text: parsed.append(text) or loads(text))
+    assert run("run", "plan.toml")[0] == 0 and parsed.count(plan) == 1
+    shutil.copy("a.csv", "b.csv")
+    for output in ("a.csv", "b.csv"):
+        status, _, error = run("run", "plan.toml", "--data", "b.csv", "--json", output)
+        assert status == 2 and "would overwrite" in error
+
+
+@pytest.mark.parametrize("command", [[], ["impact"]])
+def test_help_shows_no_value_for_a_switch(run, command):
+    status, text, _ = run(*command, "--help")
+    assert status == 0 and "Show this message" in text and "bool" not in text.lower()

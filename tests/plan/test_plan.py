@@ -212,3 +212,14 @@ def test_mlflow_takes_the_metrics_and_the_page(whole, tmp_path, monkeypatch):
         mlflow.log_text(whole.to_html(), "review.html")
     assert mlflow.get_run(run.info.run_id).data.metrics == whole.to_metrics()
     assert whole.to_metrics()["passed"] == 1 and list(tmp_path.rglob("review.html"))
+
+
+def test_a_first_plan_for_denials():
+    table = {"credit_score_type": [1, 2, 3], "denial_reason": [1, 4, 10], "denied": [1, 1, 0]}
+    keys = tomllib.loads(jf.init(table))
+    assert (keys["score"], keys["lower_is_better"]) == ("denied", True)
+
+
+def test_the_terminal_says_which_rows_were_left_out(whole):
+    used = (loans().lien == 1).sum()
+    assert f"Used {used:,} of 4,000 rows" in " ".join(str(whole).split())

@@ -5,7 +5,7 @@ import warnings
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from jointfair._cli.commands import COMMANDS
 from jointfair._cli.emit import BAD_INPUT
@@ -14,7 +14,21 @@ from jointfair._report.escaping import plain
 from jointfair._version import __version__
 
 
-class _Command(TyperCommand):
+class _Switches:
+    def get_params(self, ctx: Any) -> Any:
+        """The help would show a switch's type, as though it took a value."""
+        parameters = super().get_params(ctx)  # type: ignore[misc]
+        for each in parameters:
+            if getattr(each, "is_flag", False):
+                each.metavar = ""
+        return parameters
+
+
+class _Group(_Switches, TyperGroup):
+    pass
+
+
+class _Command(_Switches, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         # The parser would keep the last one, and its result would pass for both scores'.
         if self.name != "compare" and sum(a.split("=")[0] == "--score" for a in args) > 1:
@@ -23,6 +37,7 @@ class _Command(TyperCommand):
 
 
 app = typer.Typer(
+    cls=_Group,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -48,9 +48,9 @@ def run(
     """
     from jointfair._plan.settings import read_plan
 
-    named = data or read_plan(plan).data
-    check_outputs(html, markdown, json, inputs=[plan, baseline, named])
-    result = jointfair.run(plan, data=data, baseline=baseline, max_increase=max_increase)
+    parsed = read_plan(plan)
+    check_outputs(html, markdown, json, inputs=[plan, baseline, data, parsed.data])
+    result = jointfair.run(parsed, data=data, baseline=baseline, max_increase=max_increase)
     emit(result, html=html, markdown=markdown, json=json)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jointfair._plan.api import run_plan
+from jointfair._plan.api import run
 from jointfair._plan.result import PlanResult
 from jointfair._plan.settings import plan_of
 
@@ -30,7 +30,7 @@ _PLAN = {
 
 def demo() -> PlanResult:
     """The review of `demo_table` that `jointfair demo` shows: an audit, impact and error rates."""
-    return run_plan(plan_of(_PLAN, Path(), []), demo_table())
+    return run(plan_of(_PLAN, Path(), []), data=demo_table())
 
 
 def demo_table() -> dict[str, np.ndarray]:

@@ -20,7 +20,7 @@ from jointfair._settings.shared import FileFormat, MaxIncrease
 
 
 def run(
-    plan: StrPath,
+    plan: StrPath | Plan,
     *,
     data: object = None,
     baseline: "StrPath | PlanResult | None" = None,
@@ -46,7 +46,8 @@ def run(
     InputError
         Before any work, if a key, a value or a column's name is wrong.
     """
-    parsed, saved = read_plan(plan), None if baseline is None else saved_run(baseline)
+    parsed = plan if isinstance(plan, Plan) else read_plan(plan)  # the command has read it
+    saved = None if baseline is None else saved_run(baseline)
     if (limit := MaxIncrease(max_increase=max_increase).max_increase) is not None:
         if saved is None or not any(step.kind == "audit" for step in parsed.steps):
             raise InputError(
@@ -56,11 +57,11 @@ def run(
         steps = (replace(s, max_increase=limit) if s.kind == "audit" else s for s in parsed.steps)
         parsed = replace(parsed, steps=tuple(steps))
     if data is None and parsed.data is None:
-        raise InputError(f'{plan} names no data. Add data = "FILE" at its top, or give --data.')
-    return watched(lambda: run_plan(parsed, parsed.data if data is None else data, saved))
+        raise InputError('The plan names no data. Add data = "FILE" at its top, or give --data.')
+    return watched(lambda: _run(parsed, parsed.data if data is None else data, saved))
 
 
-def run_plan(plan: Plan, data: object, saved: Saved | None = None) -> PlanResult:
+def _run(plan: Plan, data: object, saved: Saved | None) -> PlanResult:
     sections = []
     for step, source in zip(plan.steps, _sources(plan.steps, data), strict=True):
         with located(step.place):

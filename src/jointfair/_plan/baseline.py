@@ -21,16 +21,17 @@ from jointfair._compare.differences import (
 )
 from jointfair._compare.paired import Correlations, Key
 from jointfair._compare.result import Comparison
-from jointfair._errors import InputError, option
+from jointfair._errors import option
 from jointfair._impact.result import ImpactResult
 from jointfair._inference.replicate_game import SHAPLEY
+from jointfair._plan.change_words import other_settings
 from jointfair._plan.figures import moved, of_impacts, of_performances
 from jointfair._plan.kinds import KINDS
 from jointfair._plan.result import SECTION_CLASSES, Change, Moved, PlanResult, SectionResult
-from jointfair._plan.settings import Step
-from jointfair._report.text import listing
+from jointfair._plan.settings import Step, located
+from jointfair._schema.kinds import result_of
 from jointfair._schema.source import DataSource
-from jointfair._schema.stored import parse_json, read_bytes
+from jointfair._schema.stored import read_bytes
 from jointfair._schema.verdicts import Rule
 
 # Two sections answer the same question if they agree on these. The score's name may differ.
@@ -44,8 +45,11 @@ _QUESTION = (
     "outcome",
     "threshold",
     "lower_is_better",
+    "positive",
+    "confidence_level",  # or the two runs' intervals could not be combined
 )
-_LIKENESS = ("score", "where", "weight")  # these choose among several such sections
+# These choose among several such sections, and the report names those that differ.
+_LIKENESS = ("score", "where", "weight", "count", "cluster", "bins", "missing", "min_cell")
 
 
 @dataclass(frozen=True)
@@ -56,15 +60,10 @@ class Saved:
 
 def saved_run(baseline: Any) -> Saved:
     """From a plan's result or a single one, or from the JSON of either."""
-    classes = SECTION_CLASSES | {"plan": PlanResult}
-    if not isinstance(baseline, tuple(classes.values())):
-        document = parse_json(read_bytes(baseline), baseline, "--json")
-        if str(document.get("kind")) not in classes:
-            raise InputError(
-                f"{option('baseline')} must be a run that was saved with --json, and {baseline} is "
-                "not."
-            )
-        baseline = classes[document["kind"]]._of_document(document, baseline)
+    classes = (PlanResult, *SECTION_CLASSES.values())
+    if not isinstance(baseline, classes):
+        with located(option("baseline")):
+            baseline = result_of(read_bytes(baseline), baseline, classes)
     if isinstance(baseline, PlanResult):
         return Saved(baseline.source, {part.title: one for part, one in baseline._each()})
     return Saved(baseline.source, {KINDS[baseline.__struct_config__.tag].title: baseline})
@@ -92,8 +91,18 @@ def changes_since(
 
 
 def _differing(a: SectionResult, b: SectionResult, names: Sequence[str]) -> list[str]:
-    first, second = vars(a.settings), vars(b.settings)
-    return [name for name in names if first.get(name) != second.get(name)]
+    return [name for name in names if _meaning(a, name) != _meaning(b, name)]
+
+
+def _meaning(section: SectionResult, name: str) -> object:
+    """A setting, without the order of a list where that does not count."""
+    settings = vars(section.settings)
+    value: Any = settings.get(name)
+    if name in ("control", "adjust", "where"):
+        return {*(value or ())}
+    if name in ("positive", "missing"):
+        return {None if k == settings["score"] else k: {*each} for k, each in value.items()}
+    return value
 
 
 def _counterparts(
@@ -116,7 +125,7 @@ def _counterparts(
 def _why_not(saved: Saved, section: SectionResult) -> str:
     others = [one for one in saved.sections.values() if type(one) is type(section)]
     fewest = min((_differing(one, section, _QUESTION) for one in others), key=len, default=[])
-    return f"it was run with another {listing(fewest)}" if fewest else "it has no such section"
+    return f"it was run with {other_settings(fewest)}" if fewest else "it has no such section"
 
 
 def _change(earlier: SectionResult, later: SectionResult) -> Change:
@@ -134,7 +143,9 @@ def _change(earlier: SectionResult, later: SectionResult) -> Change:
             [key for name in each for key in (name.group, name.against) if key]
             for each in (old, new)
         )
-        others += ["reference"] * ({k.against for k in old} != {k.against for k in new})
+        against = {name.group: name.against for name in old}
+        turned = (against.get(k.group, k.against) != k.against or k.against in against for k in new)
+        others += ["reference"] * any(turned)
     return replace(
         change,
         earlier_verdict=earlier.verdict,

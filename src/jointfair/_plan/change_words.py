@@ -1,13 +1,17 @@
 """What changed since the baseline, in sentences and a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from jointfair._compare.result import Comparison
 from jointfair._plan.result import Change, Moved, Part, SectionResult
 from jointfair._report.blocks import Flagged
-from jointfair._report.text import aligned, count, listing, number, percent, span
+from jointfair._report.text import aligned, count, listing, percent, span
 
 _READINGS = {True: Flagged("for the worse"), False: "for the better", None: "changed"}
+
+
+def other_settings(names: Sequence[str]) -> str:
+    return f"another setting of {listing((f'`{name}`' for name in names), 12)}"
 
 
 def change_sentences(part: Part, section: SectionResult) -> Iterator[str]:
@@ -20,9 +24,10 @@ def change_sentences(part: Part, section: SectionResult) -> Iterator[str]:
         yield "The baseline had the very same scores and groups."
     elif change.overall and (gap := change.overall.standardized_gap).estimate is not None:
         trend = "grew" if (gap.low or 0) > 0 else "shrank" if (gap.high or 0) < 0 else None
+        size, *ends = aligned(abs(x or 0) for x in (gap.estimate, gap.low, gap.high))
         yield (
-            f"Since the baseline, the overall gap {trend} by {number(abs(gap.estimate), 2)} "
-            f"standard deviations ({span(gap, sign=True)})."
+            f"Since the baseline, the overall gap {trend} by {size} standard deviations "
+            f"({' to '.join(ends[:: 1 if trend == 'grew' else -1])})."
             if trend
             else "Since the baseline, no change in the overall gap was detected "
             f"({span(gap, sign=True)} standard deviations)."
@@ -34,7 +39,7 @@ def change_sentences(part: Part, section: SectionResult) -> Iterator[str]:
             names = listing((f"“{section._names().of(levels)}”" for levels in groups), 3)
             yield f"Measured {which}: {names}."
     if change.other_settings:
-        yield f"The baseline had another {listing(change.other_settings)}."
+        yield f"The baseline had {other_settings(change.other_settings)}."
     if "reference" in change.other_settings:
         yield "Differences from another reference cannot be compared: fix it with `reference`."
     if change.earlier_verdict and section.verdict and change.earlier_verdict != section.verdict:
@@ -49,9 +54,10 @@ def _groups(change: Change, first: str) -> str:
         return f"Of the groups' {figures}, none is shown to have changed since the baseline."
     moved = change.groups[0]
     before, after = _ends(moved)
+    reading = f", {_READINGS[moved.worse]}" * (moved.worse is not None)
     return (
         f"Of the groups' {figures}, {len(change.groups):,} changed beyond chance. For {first}, the "
-        f"{moved.measure} went from {before} to {after}."
+        f"{moved.measure} went from {before} to {after}{reading}."
     )
 
 

@@ -27,10 +27,11 @@ _FIRST_PAGE_ROWS = 5
 
 def summary(plan: PlanResult) -> list[Block]:
     blocks: list[Block] = [Heading(plan.title), plan._ruling()]
-    for k, (part, section) in enumerate(plan._each(), start=1):
-        blocks += [Heading(f"{k}. {part.title}"), *_findings(section._report().overview)]
+    reports = [section._report() for section in plan.sections]
+    for k, ((part, section), own) in enumerate(zip(plan._each(), reports, strict=True), start=1):
+        blocks += [Heading(f"{k}. {part.title}"), *_findings(own.overview)]
         blocks += [Text.of(*change_sentences(part, section))]
-    return [*blocks, Text.of(*_notes(plan))]
+    return [*blocks, *_scope(plan, reports)]
 
 
 def report(plan: PlanResult) -> Report:
@@ -65,11 +66,14 @@ def report(plan: PlanResult) -> Report:
             table = first_rows(rows[: MOST_ROWS + 1], len(rows) - 1, 2)
             sections.append(Section("What changed since the baseline?", [table]))
         sections += [replace(each, part=False) for each in own.sections]
-    overview += [
+    return Report(plan.title, about, [*overview, *_scope(plan, reports)], sections)
+
+
+def _scope(plan: PlanResult, reports: Sequence[Report]) -> list[Block]:
+    return [
         Heading("What this does and does not cover"),
         Bullets([*_notes(plan), *_limits(reports)]),
     ]
-    return Report(plan.title, about, overview, sections)
 
 
 def _overflows(rows: Sequence[Sequence[str]]) -> bool:

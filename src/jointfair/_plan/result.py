@@ -50,7 +50,7 @@ class Change(Record, frozen=True):
 
     not_compared: str | None = None  # why not
     earlier_verdict: str | None = None
-    other_settings: tuple[str, ...] = ()  # those that differ, of `score`, `where` and `weight`
+    other_settings: tuple[str, ...] = ()  # those that differ, such as `where` or `bins`
     overall: Difference | None = None  # for an audit
     same_data: bool = False
     compared: int = 0  # the groups' figures that both runs have

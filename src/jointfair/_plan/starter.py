@@ -32,11 +32,14 @@ _SENSITIVE = (
     r"sex|gender|female|race|racial|ethnic\w*|age|religion|nationality|disab\w+|marital|married"
 )
 _OF_A_THING = r"veh\w*|car|account|loan|policy|property|building|credit"  # whose age is no person's
-_LOW_IS_GOOD = r"risk|premium|price|default\w*"
+_ADVERSE = r"denied|denial|declined?|rejected"
+_LOW_IS_GOOD = rf"risk|premium|price|apr|spread|default\w*|{_ADVERSE}"
+_ABOUT_A_SCORE = r"type|model|version|date|id|reasons?"
 _SCORE = (  # the likeliest first
     r"score",
     r"prob\w*|pred\w*|risk|premium",
-    r"approv\w+|decision|selected|hired|price|limit|wage|salary",
+    rf"approv\w+|decision|selected|hired|{_ADVERSE}",
+    r"price|apr|spread|limit|wage|salary",
 )
 _OUTCOME = r"outcome|label|target|actual|y|default\w*|repaid|\w*recid\w*|claims?|observed"
 _WEIGHT = r"weights?|wgt|wt|exposure"
@@ -142,7 +145,7 @@ def _line(key: str, value: object, otherwise: str) -> str:
 def _text(source: Source, data: str | list[str] | None, given: dict[str, object]) -> str:
     columns = _columns(source)
     varying = [column for column in columns if column.distinct > 1]
-    numeric = [column for column in varying if column.numeric]
+    numeric = [column for column in varying if column.numeric and not column.named(_ABOUT_A_SCORE)]
     score = next((c for pattern in _SCORE for c in numeric if c.named(pattern)), None)
     others = [column for column in varying if column is not score]
     sensitive = dict[str, _Column]()  # one column for each word, so not both age and its bands
@@ -184,6 +187,7 @@ def _text(source: Source, data: str | list[str] | None, given: dict[str, object]
         * bool(banded),
         f"lower_is_better = {_toml(bool(score and score.named(_LOW_IS_GOOD)))}"
         "  # true for a risk or a price; it decides who is called worse off",
+        '# positive = { COLUMN = ["VALUE"] }  # for a decision in words or codes: which count as 1',
         "# threshold = 0.5  # the decision is yes for scores above this",
         '# where = ["COLUMN=VALUE"]  # keep only these rows',
         _line("cluster", repeating, '"COLUMN"')
