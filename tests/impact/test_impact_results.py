@@ -225,3 +225,76 @@ def test_the_stored_format_opens_whole():
     result = jf.load(Path(__file__).parent.parent / "stored/result-v1-impact.json")
     assert result.verdict == "fail" and len(result.groups) == 11 and len(result.explained) == 24
     assert "Black" in result.to_markdown() and result.adjusted_gap.low > 0
+
+
+@pytest.mark.parametrize(
+    ("score", "settings", "message"),
+    [
+        ("approved", {"max_difference": 5}, "For 5 points, give 0.05"),
+        ("pay", {"max_difference": 5, "threshold": 110}, "For 5 points, give 0.05"),
+        ("pay", {"max_difference": 1, "relative": True}, "For 1%, give 0.01"),
+        ("pay", {"threshold": 0.5}, "Every 'pay' is strictly above"),
+        ("approved", {"threshold": 1}, "No 'approved' is strictly above"),
+        ("approved", {"threshold": 0, "lower_is_better": True}, "No 'approved' is strictly below"),
+        ("approved", {"adjust": ["debt", "reason"]}, "'reason' has one value for everyone"),
+        ("approved", {"adjust": "interest"}, "'interest' is missing for everyone .* few"),
+        ("approved", {"adjust": "buyer"}, "'buyer' is missing for everyone .* few"),
+    ],
+)
+def test_what_any_scores_would_pass_is_refused(score, settings, message):
+    table = applicants()
+    made = (table.approved == 1) & (table.index % 25 > 0)
+    table["reason"] = np.where(table.approved, 10, 1 + table.index % 4)
+    table["interest"], table["buyer"] = table.debt.where(made), table.region.where(made)
+    with pytest.raises(jf.InputError, match=message):
+        jf.impact(table, score, "race", **settings)
+
+
+def test_a_factor_that_rules_some_people_out_is_a_factor():
+    table = applicants()
+    table.loc[table.index % 10 == 0, ["income", "approved"]] = [np.nan, 0]
+    result = jf.impact(table, "approved", "race", adjust="income", min_ratio=0.95)
+    assert result.verdict == "fail"
+
+
+def test_a_recoded_decision_is_named_by_the_files_own_values():
+    table = applicants().assign(action=lambda t: np.where(t.approved, 1 + t.index % 2, 3))
+    rate = f"is {table.approved[table.race == 'Black'].mean():.1%}"
+    approvals = jf.impact(table, "action", "race", positive={"Action": [1, 2]})
+    denials = jf.impact(table, "action", "race", positive={"action": 3}, lower_is_better=True)
+    assert f"rate of action = 1 or 2 {rate}" in said(approvals)
+    assert f"rate of action other than 3 {rate}" in said(denials)
+
+
+def test_the_direction_is_told_where_nobody_is_worse_off():
+    table = applicants().assign(denied=lambda t: 1 - t.approved)
+    text = said(jf.impact(table, "denied", "race", reference={"race": "White"}))
+    assert "No group is shown" in text and "favourable result is taken to be denied = 1" in text
+
+
+def test_an_adjusted_finding_has_the_raw_ratio_and_the_factors_part():
+    table, settings = applicants(), {"adjust": FACTORS, "reference": {"race": "White"}}
+    result = jf.impact(table, "approved", "race", **settings)
+    rates, own = table.groupby("race").approved.mean(), group(result, race="Black")
+    raw = 100 * (rates["White"] - rates["Black"])
+    part = raw + 100 * own.adjusted_difference
+    assert f"a ratio of {rates['Black'] / rates['White']:.2f}" in said(result)
+    assert f"account for {part:.1f} of the raw {raw:.1f} points, led by income" in said(result)
+    favoured = jf.impact(applicants(9000, harm=-0.3), "approved", "race", **settings)
+    assert "The factors alone would make it" in said(favoured)
+
+
+def test_a_pass_beside_an_interval_past_the_limit_is_explained():
+    def at(limit):
+        return jf.impact(applicants(), "approved", BOTH, reference=REFERENCE, max_difference=limit)
+
+    shown = -at(0.9).groups.difference_low.min()
+    assert at(shown - 0.005).verdict == "pass" and "one-sided 95%" in said(at(shown - 0.005))
+    assert "one-sided" not in said(at(shown + 0.005))
+
+
+def test_an_audit_does_not_pass_on_a_threshold_that_everyone_is_beyond():
+    quick = {"min_ratio": 0.8, "n_permutations": 0, "n_bootstrap": 0}
+    result = jf.audit(applicants(), "pay", "race", threshold=0.5, **quick)
+    assert result.verdict == "inconclusive" and "separates nobody" in said(result)
+    assert jf.audit(applicants(), "pay", "race", threshold=60, **quick).verdict == "pass"

@@ -21,6 +21,12 @@ class ImpactRatios:
     benchmarks: Benchmarks
     records: tuple[r.ImpactRatio, ...]
 
+    @property
+    def separates_nobody(self) -> bool:
+        """Whether everyone is beyond a given threshold, as if it were on another scale."""
+        rates = (each.rate for each in self.records if each.rate is not None)
+        return self.rule.rule == "threshold" and all(rate > 1 - 1e-12 for rate in rates)
+
 
 def impact_ratios(
     sample: Sample, listed: list[Grouping], settings: AuditMethod, least: int

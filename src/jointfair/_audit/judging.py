@@ -90,6 +90,9 @@ class Judge:
                     "inconclusive",
                     f"{listing(lacking)} has under two known levels to compare.",
                 )
+            elif rule.status == "pass" and self.ratios.separates_nobody:
+                why = "Every group's rate is 100%, so the `threshold` separates nobody."
+                rule = Rule(rule.rule, rule.limit, "inconclusive", why)
             judged.append(
                 (
                     rule,

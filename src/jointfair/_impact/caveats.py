@@ -25,6 +25,11 @@ def cautions(words: Words) -> Iterator[str]:
         yield "Everyone has the same result, so no group can differ."
     if result.adjustment is None:
         return
+    if result.adjustment.steep:
+        yield (
+            "The factors and groups all but decide every case, so adjusted odds are left out. "
+            "Check that no factor follows from the decision: it would explain any gap away."
+        )
     for cause, text in _FAILURES.items():
         if tables := [
             " × ".join(t.attributes) for t in result.adjustment.unfitted if t.cause == cause
@@ -67,6 +72,12 @@ def notes(words: Words) -> Iterator[str]:
     if few := sum(g.mean is None or (g.n < MIN_GROUP and g.difference is None) for g in groups):
         cause = ", or the probabilities cannot tell it from the others" * bool(settings.proxy)
         yield f"{count(few, 'group')} not compared: each has too few people{cause}."
+    passed = (g for g in groups if g.status == "pass" and not g.reference)
+    if any(map(words.reaches_past_a_limit, passed)):
+        yield (
+            f"A group passes on its own one-sided {100 * settings.confidence_level:g}% bound. The "
+            "intervals hold for all the groups at once, so some reach past a limit all the same."
+        )
     if result.rounding:
         yield f"The engine rounded the scores by {number(result.rounding, 2)} (root mean square)."
     if result.adjustment is not None:
@@ -86,8 +97,6 @@ def _of_factors(words: Words, adjustment: r.Adjustment) -> Iterator[str]:
     if some := [o for o in adjustment.overlaps if not o.determines and o.outside <= 0.5]:
         others = f"; likewise in {count(len(some) - 1, 'more group')}" * (len(some) > 1)
         yield f"{_outside(words, max(some, key=lambda each: each.outside))}{others}."
-    if adjustment.steep:
-        yield "The factors and groups all but decide every case, so adjusted odds are left out."
     if tied := [factor.name for factor in adjustment.factors if factor.collinear]:
         yield f"{listing(tied)} are collinear. Their joint part is sound, but not its split."
     if idle := [factor.name for factor in adjustment.factors if factor.form == "constant"]:

@@ -14,12 +14,7 @@ def opening(words: Words) -> list[str]:
     if worse := [g for g in compared if words.is_worse(g, adjusted)]:
         others = [words.name(g) for g in worse[1:]]
         also = f"Also worse off{', after adjusting' * adjusted}: {listing(others, 4)}."
-        better = "lower" if words.result.settings.lower_is_better else "higher"
-        first = (
-            f"{_about(words, worse[0], adjusted)} {better.capitalize()} scores are taken to be "
-            "better."
-        )
-        return [first, *[also] * bool(others)]
+        return [f"{_about(words, worse[0], adjusted)} {words.direction}", *[also] * bool(others)]
     after = f", allowing for {_factors(words)}" * adjusted
     said = [
         f"No group is shown to be worse off than its reference{after}.{_unseen(words, adjusted)}"
@@ -27,7 +22,10 @@ def opening(words: Words) -> list[str]:
     before = [g for g in words.compared(False) if words.is_worse(g, False)]
     sizeable = [g for g in compared if g.sizeable] or compared
     furthest = max(sizeable, key=lambda g: words.harmful * (words.gap(g, adjusted)[0] or 0))
-    return [*said, _about(words, before[0] if before else furthest, adjusted)]
+    return [
+        *said,
+        f"{_about(words, before[0] if before else furthest, adjusted)} {words.direction}",
+    ]
 
 
 def _factors(words: Words) -> str:
@@ -55,7 +53,7 @@ def _about(words: Words, group: r.Group, adjusted: bool) -> str:
         f"{words.mean(group.mean)}, against {words.mean(reference.mean)} for "
         f"{words.name(reference)}: {words.spoken(group, False)}"
     )
-    if not adjusted and not settings.relative and group.ratio is not None:
+    if not settings.relative and group.ratio is not None:
         said += f", a ratio of {ratio_text(group.figure('ratio'))}"
     said += "."
     if adjusted and group.adjusted_p is not None:
@@ -90,11 +88,14 @@ def _explained(words: Words, group: r.Group) -> str:
         return ""
     most = max(parts, key=lambda each: each.amount * total)
     unit = " points" * bool(words.result.rate)
-    return (
-        f" The factors account for {words.amount(total, sign=True)}{unit} of the raw "
-        f"{words.amount(group.difference, sign=True)}, "
-        f"with most from {most.factor} ({words.amount(most.amount, sign=True)})."
+    raw = group.difference or 0
+    size, whole, part = (words.amount(abs(x)) for x in (total, raw, most.amount))
+    said = (
+        f"account for {size} of the raw {whole}{unit}"
+        if total * raw > 0 and abs(total) <= abs(raw)
+        else f"alone would make it {size}{unit} {'lower' if total < 0 else 'higher'}"
     )
+    return f" The factors {said}, led by {most.factor} ({part})."
 
 
 def joint(words: Words) -> str:

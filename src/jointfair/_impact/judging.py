@@ -18,7 +18,7 @@ from jointfair._schema.verdicts import Coverage, Rule, covered, overall
 
 _UNADJUSTED = " Some groups could not be adjusted for the factors."
 _RIVALS = " With no `reference` named, a pass must hold against whichever group is best off."
-_BOTH = " With a proxy, a bound must hold for both its estimates."
+_BOTH = " With a proxy, a bound must hold for the weighted estimate too."
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,9 @@ def judge(analysis: Analysis, settings: ImpactSettings, rate: bool) -> Judgement
     kind, judged = "adjusted " * bool(settings.adjust), []
     if (limit := settings.min_ratio) is not None:
         harm = stage.harm("ratio", alpha)
-        inverted = ", the reference's mean over the group's," * stage.lower_is_better
-        rule = ratio_rule(benchmarks, harm, limit, names, f"{kind}impact ratio{inverted}")[0]
+        top, bottom = ("reference", "group") if stage.lower_is_better else ("group", "reference")
+        means = f", the {top}'s mean over the {bottom}'s," * (not rate)
+        rule = ratio_rule(benchmarks, harm, limit, names, f"{kind}impact ratio{means}")[0]
         judged.append((rule, harm.statuses(-limit)))
     if (limit := settings.max_difference) is not None:
         harm = _relative(stage, alpha) if settings.relative else stage.harm("difference", alpha)

@@ -13,6 +13,7 @@ from jointfair._data.dataset import Dataset
 from jointfair._errors import InputError, option
 from jointfair._groups.groupings import Grouping
 from jointfair._groups.rates import cutoff_of
+from jointfair._impact import vacuous
 from jointfair._impact.factors import factors_of
 from jointfair._impact.records import Rate
 from jointfair._impact.rows import PILES, Rows
@@ -30,6 +31,7 @@ def measured(dataset: Dataset, settings: ImpactSettings) -> tuple[Dataset, Cohor
     decision = (low, high) in ((0, 0), (0, 1), (1, 1)) or (low < high and not settings.relative)
     decision = decision and bool(((score == low) | (score == high)).all())
     if settings.threshold is not None:
+        vacuous.check_threshold(settings, low, high)
         rate = Rate("threshold", settings.threshold, below)
     elif decision and len(score) and settings.relative:
         raise InputError(
@@ -49,12 +51,14 @@ def measured(dataset: Dataset, settings: ImpactSettings) -> tuple[Dataset, Cohor
             f"{settings.score!r} has negative values. Use {option('max_difference')} without it, "
             f"or compare rates with a {option('threshold')}."
         )
+    vacuous.check_limit(settings, rate is not None)
     if rate is not None:
         beyond = dataset.score < rate.cutoff if below else dataset.score > rate.cutoff
         beyond |= rate.inclusive & (dataset.score == rate.cutoff)
         dataset = dataset.with_score(
             settings.score, np.where(np.isnan(dataset.score), np.nan, beyond)
         )
+        vacuous.check_factors(dataset, settings)
     cohort = Cohort.of(dataset, min_cell)
     if cohort.everyone.people.sum() < max(2 * MIN_GROUP, settings.min_shown):
         raise InputError(

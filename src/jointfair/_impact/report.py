@@ -50,7 +50,7 @@ def summary(result: ImpactResult) -> list[Block]:
         Finding([*finding.opening(words), finding.joint(words)]),
         result._ruling(),
         Table(words.brief_rows(groups[: _FIRST_PAGE_ROWS + 1]), elastic=True, total=len(groups)),
-        Text.of(_references(words), *caveats.notes(words)),
+        Text.of(_references(words), _brief_key(words), *caveats.notes(words)),
     ]
 
 
@@ -70,7 +70,7 @@ def report(result: ImpactResult) -> Report:
         list(_overview(words, figures)),
         [
             Section("Each group, after adjusting", list(_tables(words, True))),
-            Section("Which factors explain the rest?", list(_factors(words, figures))),
+            Section("What do the factors account for?", list(_factors(words, figures))),
             Section("Each group, as measured", list(_tables(words, False))),
             Section("All the cells together", list(_joint(words))),
             examined,
@@ -85,6 +85,25 @@ def _first(words: Words) -> list[r.Group]:
 def _references(words: Words) -> str:
     chosen = [words.name(group) for group in words.result.group_records if group.reference]
     return f"{'References' if len(chosen) > 1 else 'Reference'}: {listing(chosen)}." * bool(chosen)
+
+
+def _unnamed(words: Words) -> str:
+    settings = words.result.settings
+    return (
+        "A reference that was not named is the best-off known group of 2% of the people or more"
+        + (
+            "."
+            if words.adjusted
+            else ", and intervals are for the contrast with whichever such group is truly best off."
+        )
+    ) * (len(settings.reference) < len(settings.sensitive) and bool(words.compared(False)))
+
+
+def _brief_key(words: Words) -> str:
+    """How to read the first table."""
+    adjusted = words.adjusted and any(g.adjusted_ratio for g in words.compared(True))
+    ratios = "The table's ratios are adjusted." * (adjusted and not words.result.settings.relative)
+    return " ".join(filter(None, [_unnamed(words), ratios]))
 
 
 def _allowance(words: Words) -> str:
@@ -116,7 +135,8 @@ def _overview(words: Words, figures: Charts) -> Iterator[Block]:
             len(groups) > _FIRST_PAGE_ROWS
         )
         yield Heading("Groups against their reference")
-        yield Table(words.brief_rows(groups[:_FIRST_PAGE_ROWS]), note=more + _allowance(words))
+        note = f"{more}{_allowance(words)} {_brief_key(words)}".strip()
+        yield Table(words.brief_rows(groups[:_FIRST_PAGE_ROWS]), note=note)
     yield Heading("What this does and does not cover")
     yield Bullets([*caveats.notes(words), *caveats.scope(words)])
 
@@ -132,8 +152,7 @@ def _tables(words: Words, adjusted: bool) -> Iterator[Block]:
             if adjusted
             else "its reference's."
         ),
-        "A reference that was not named is the best-off known group of 2% of the people or more."
-        * (len(settings.reference) < len(settings.sensitive) and adjusted == words.adjusted),
+        _unnamed(words) * (adjusted == words.adjusted),
         "“Weighted” is the difference of means weighted by the probabilities."
         * bool(settings.proxy),
         "“In sd” is the difference in standard deviations of the score.",

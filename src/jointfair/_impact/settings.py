@@ -80,8 +80,8 @@ class ImpactSettings(
     )
     max_difference: Setting[float | None, float | None] = setting(
         optional(checks.number(0)),
-        "The most by which a group may be worse off than the reference: in score units, in rates "
-        "from 0 to 1, or as a share if relative.",
+        "The most by which a group may be worse off than the reference, in score units. For a "
+        "rate 0.05 is 5 points, and if relative it is 5%.",
         Flag(RULES, float, "AMOUNT"),
         default=None,
     )

@@ -50,12 +50,35 @@ class Words:
         rate, score = self.result.rate, self.result.settings.score
         if rate is None:
             return f"mean {score}"
+        return f"rate of {self._favourable(rate)}"
+
+    @property
+    def direction(self) -> str:
+        """The assumption that decides who is called worse off."""
+        settings, rate = self.result.settings, self.result.rate
+        if rate is not None and rate.values:
+            return f"The favourable result is taken to be {self._favourable(rate)}."
+        return f"{'Lower' if settings.lower_is_better else 'Higher'} scores are taken to be better."
+
+    @property
+    def _positive(self) -> tuple[str, ...]:
+        score, positive = self.result.settings.score, self.result.settings.positive
+        if not positive or score in positive:
+            return positive.get(score, ())
+        from jointfair._io.source import matches  # only now, as it loads Polars
+
+        return next((own for name, own in positive.items() if matches([score], name)), ())
+
+    def _favourable(self, rate: r.Rate) -> str:
+        """In the file's own values, which `positive` may have turned into 0 and 1."""
+        score = self.result.settings.score
+        if recoded := self._positive:
+            listed = " or ".join(value or "blank" for value in recoded)
+            return f"{score} {'other than' if rate.below else '='} {listed}"
         if rate.values:
-            return f"rate of {score} = {rate.values[not rate.below]:g}"
+            return f"{score} = {rate.values[not rate.below]:g}"
         side = f"{'at or ' * rate.inclusive}{'below' if rate.below else 'above'}"
-        return (
-            f"rate of {score} {side} {'the median of ' * (rate.rule == 'median')}{rate.cutoff:,.7g}"
-        )
+        return f"{score} {side} {'the median of ' * (rate.rule == 'median')}{rate.cutoff:,.7g}"
 
     @property
     def harmful(self) -> int:
@@ -101,7 +124,8 @@ class Words:
         if value is None:  # a percentage of nothing
             difference = group.figure("difference", adjusted)[0]
             return f"a difference of {self.amount(difference, sign=True)}"
-        said = f"{self.written(abs(value))}{self.unit} {'lower' if value < 0 else 'higher'}"
+        lower = value < 0 or (value == 0 and high == 0)
+        said = f"{self.written(abs(value))}{self.unit} {'lower' if lower else 'higher'}"
         if low is None or high is None:
             return said
         if low * high < 0:
@@ -115,6 +139,19 @@ class Words:
     def is_worse(self, group: r.Group, adjusted: bool) -> bool:
         difference = group.figure("difference", adjusted)[0] or 0
         return self.differs(group, adjusted) and self.harmful * difference > 0
+
+    def reaches_past_a_limit(self, group: r.Group) -> bool:
+        """Whether an interval that is shown for the group does."""
+        settings = self.result.settings
+        end = 2 if self.harmful > 0 else 1
+        ratio, gap = group.figure("ratio", self.adjusted)[end], self.gap(group, self.adjusted)[end]
+        least, most = settings.min_ratio, settings.max_difference
+        if least is not None and (
+            ratio is None or (ratio * least > 1 if end == 2 else ratio < least)
+        ):
+            return True
+        scale = 100 if self.unit else 1
+        return most is not None and (gap is None or self.harmful * gap > scale * most)
 
     def least_harm(self, group: r.Group, adjusted: bool) -> float:
         ends = [self.harmful * x for x in self.gap(group, adjusted) if x is not None]
