@@ -13,7 +13,6 @@ from scipy import stats
 from sklearn import metrics
 
 import jointfair as jf
-from jointfair._core import accuracy
 
 FIGURES = ["value", "low", "high", "steadied", "difference", "difference_low", "p_adjusted"]
 
@@ -84,7 +83,7 @@ def test_auc_and_calibration_of_ratings_follow_their_definitions(seed, ratings, 
     for sex, part in table.groupby("sex"):
         excess = np.average(part["excess"], weights=part["w"])
         assert row(result, "calibration", sex=sex).value == pytest.approx(excess, abs=1e-12)
-        area = accuracy.auc(*(part[name].to_numpy() for name in "syw")).value
+        area = metrics.roc_auc_score(part["y"], part["s"], sample_weight=part["w"])
         assert row(result, "auc", sex=sex).value == pytest.approx(area, abs=1e-12)
 
 

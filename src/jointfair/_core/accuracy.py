@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jointfair._core.displacement import steps_of
-from jointfair._core.slices import running
+from jointfair._core.placements import placements
 
 _TINY = 1e-15  # a certain prediction that is wrong costs log(1 / this), not infinity
 
@@ -92,22 +91,14 @@ def auc(
     The influence values are the placements of DeLong, DeLong and Clarke-Pearson (1988).
     """
     group, weight = _or_one(group, scores), np.ones(len(scores)) if weight is None else weight
-    steps, step = steps_of(scores, group)
-    sides = weight * (outcome == 1), weight * (outcome != 1)
-    totals = [np.bincount(group, side) for side in sides]
-    defined = (totals[0] > 0) & (totals[1] > 0)
-    ones, zeros = (
-        side / np.where(defined, total, np.inf)[group]
-        for side, total in zip(sides, totals, strict=True)
-    )
-
-    def below(share: np.ndarray) -> np.ndarray:
-        tied = np.bincount(step, share)
-        return (running(tied, steps.block) - tied / 2)[step]
-
-    beats, beaten = below(zeros), 1 - below(ones)
-    area = np.bincount(group, ones * beats)
-    influence = ones * (beats - area[group]) + zeros * (beaten - area[group])
+    positive = outcome == 1
+    zeros, ones = (np.bincount(group, weight * side) for side in (~positive, positive))
+    defined = (zeros > 0) & (ones > 0)
+    share = weight / np.where(defined, zeros * ones, np.inf)[group]
+    beaten = placements(scores, positive, group, weight)
+    area = np.bincount(group, share * beaten * positive)
+    expected = np.where(positive, (area * zeros)[group], ((1 - area) * ones)[group])
+    influence = share * (beaten - expected) * np.where(positive, 1, -1)
     return Accuracy(np.where(defined, np.clip(area, 0, 1), np.nan), influence)
 
 

@@ -1,7 +1,7 @@
-"""The sums behind the AUC of many overlapping groups, in one pass over sorted scores.
+"""What the AUC is made of: the weight of the other outcome that each row outscores in its group.
 
-`accuracy.auc` gives each row's influence for one partition, at the cost of a sort. This keeps
-nothing for each row, and serves every level and cell from the same sort.
+That is the row's placement, U. Ties count as half. One pass over sorted scores gives each row's
+for one partition, or their sums for many overlapping groups.
 """
 
 import numpy as np
@@ -11,6 +11,18 @@ from jointfair._core.quantiles import NONE
 from jointfair._runtime import jit
 
 
+def placements(
+    scores: np.ndarray, positive: np.ndarray, group: np.ndarray, weight: np.ndarray
+) -> np.ndarray:
+    """(rows,) each one's U. The rows are in any order, and `group` numbers them from 0."""
+    order, placed = np.argsort(scores), np.empty(len(scores))
+    groups, weights = np.arange(group.max() + 1)[:, None], (weight[order].astype(float), None)
+    ranked, each = scores[order].astype(float, copy=False), np.empty(len(scores))
+    placement_sums(ranked, positive[order], group[order], groups, weights, None, each)
+    placed[order] = each
+    return placed
+
+
 def placement_sums(
     scores: np.ndarray,
     positive: np.ndarray,
@@ -18,12 +30,13 @@ def placement_sums(
     groups: np.ndarray,
     weights: tuple[np.ndarray | None, np.ndarray | None],
     piles: Piles | None,
+    each: np.ndarray = NONE,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """With U the weight of the other outcome that a row outscores in its group, ties as half.
+    """Sums of U in every group, with nothing kept for a row unless there is an `each` to fill.
 
     `scores` ascend. Row b of `groups` lists the groups that block b is in. `weights` are each
     entry's Σw and Σw². Returns (groups, outcome, 3): ΣwU, Σw²U and Σw²U²; and (piles, groups,
-    outcome): ΣwU.
+    outcome): ΣwU. `each` gets every entry's U in the last of its groups.
     """
     size = int(groups.max()) + 1
     sums, piled = np.zeros((size, 2, 3)), np.zeros((piles.count if piles else 0, size, 2))
@@ -32,7 +45,7 @@ def placement_sums(
         (NONE if weights[0] is None else weights[0], NONE if weights[1] is None else weights[1]),
         piles.of_entry.astype(np.int16, copy=False) if piles else np.empty(0, np.int16),
         np.ascontiguousarray(groups, np.int64),
-        (np.zeros((size, 2)), sums, piled),
+        (np.zeros((size, 2)), sums, piled, each),
     )
     return sums, piled
 
@@ -43,12 +56,12 @@ def _sweep(
     weights: tuple[np.ndarray, np.ndarray],
     pile: np.ndarray,
     groups: np.ndarray,
-    out: tuple[np.ndarray, np.ndarray, np.ndarray],
+    out: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
     """Half of a run of tied scores joins `below` before the run is placed, and half after."""
     scores, outcome, block = entries
     mass, square = weights
-    below, sums, piled = out
+    below, sums, piled, each = out
     first = 0
     while first < len(scores):
         stop = first + 1
@@ -70,6 +83,8 @@ def _sweep(
                     sums[g, y, 2] += ww * beaten * beaten
                     if pile.size:
                         piled[pile[i], g, y] += w * beaten
+                    if each.size:
+                        each[i] = beaten
                     if not tied:
                         below[g, y] += w
         first = stop
