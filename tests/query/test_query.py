@@ -294,3 +294,11 @@ def test_no_other_pickle_is_opened(tmp_path):
 def test_json_from_version_0_1_0_says_why_it_cannot_resume():
     with pytest.raises(jf.InputError, match="does not hold its answers"):
         run(pool_of(), resume=jf.load(FIXTURES / "result-v1-query.json"))
+
+
+def test_outputs_in_another_order_are_refused_and_do_not_pass():
+    pool, settings = pd.DataFrame(pool_of(gap=0.4)), {"sensitive": "sex", "tolerance": 0.1}
+    for model in (lambda rows: rows["output"], lambda rows: rows["output"].reset_index(drop=True)):
+        assert jf.query_audit(model, pool, **settings).verdict == "fail"
+    with pytest.raises(jf.QueryError, match="in another order"):
+        jf.query_audit(lambda rows: rows["output"].sort_index(), pool, **settings)

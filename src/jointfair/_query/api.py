@@ -19,7 +19,7 @@ from jointfair._io.frames import open_frame, to_series
 from jointfair._io.source import Declared
 from jointfair._query import progress
 from jointfair._query.betting import Evidence, Schedule
-from jointfair._query.pool import rank_by_content, take
+from jointfair._query.pool import check_order, rank_by_content, take
 from jointfair._query.result import Look, QueriedCell, QueryResult, Stopped
 from jointfair._query.settings import QuerySettings
 from jointfair._report.names import Names
@@ -195,10 +195,10 @@ def _run(model: Model, pool: object, plan: _Plan, evidence: Evidence) -> QueryRe
 
     def count_paid() -> Evidence:
         start = evidence.n_answers
-        size = affordable[start : start + batch_size].size
-        return evidence.after(
-            _answers(paid[start], size, low, high), plan.schedule, alpha, plan.settings.min_shown
-        )
+        rows = affordable[start : start + batch_size]
+        check_order(paid[start], pool, rows)
+        answers = _answers(paid[start], rows.size, low, high)
+        return evidence.after(answers, plan.schedule, alpha, plan.settings.min_shown)
 
     try:
         while evidence.verdict(tolerance) == "inconclusive":

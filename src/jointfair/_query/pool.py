@@ -30,6 +30,19 @@ def rank_by_content(source: Source, n: int) -> np.ndarray:
     return rank
 
 
+def check_order(outputs: Any, pool: Any, rows: np.ndarray) -> None:
+    """Refuse pandas outputs that are labelled as the pool's `rows`, but in another order."""
+    if not (is_a(outputs, "pandas", "Series", "DataFrame") and is_a(pool, "pandas", "DataFrame")):
+        return
+    given, asked = outputs.index, pool.index[rows]
+    numbered = is_a(given, "pandas", "RangeIndex")  # afresh, so its labels say nothing
+    if not numbered and not given.equals(asked) and set(given) == set(asked):
+        raise InputError(
+            "By their pandas index, the model's outputs are in another order than its rows. "
+            "Return `outputs.loc[rows.index]`."
+        )
+
+
 def take(pool: Any, rows: np.ndarray) -> Any:
     """The rows at these positions, in the pool's own kind of container."""
     if isinstance(pool, Mapping):
