@@ -199,3 +199,25 @@ def test_models_without_one_score_are_refused():
         jf.explain(three, sensitive_features=A)
     with pytest.raises(jf.InputError, match="`score` cannot be honoured for a model"):
         jf.explain(three, X, sensitive_features=A, score=AMOUNT)
+
+
+def test_columns_in_another_order_than_lightgbm_was_fitted_on_are_refused():
+    table = X.add_suffix(" a week")
+    model = lightgbm.LGBMClassifier(**LIGHT).fit(table, LABEL)
+    for one in (model, model.booster_):
+        assert jf.explain(one, table, sensitive_features=A, **QUICK).method == "LightGBM"
+        with pytest.raises(jf.InputError, match="order of training"):
+            jf.explain(one, table.iloc[:, ::-1], sensitive_features=A, **QUICK)
+
+
+def test_a_model_that_draws_its_predictions_is_refused_as_such():
+    rng = np.random.default_rng(0)
+    with pytest.raises(jf.InputError, match="other scores on each call"):
+        jf.explain(lambda rows: rng.random(len(rows)) < 0.5, X, sensitive_features=A, **QUICK)
+
+
+def test_the_class_that_is_explained_is_told():
+    model = linear_model.LogisticRegression().fit(X, np.where(LABEL, "approve", "deny"))
+    result = jf.explain(model, X, sensitive_features=A, **QUICK)
+    assert str(result).startswith("The score is for the class “deny”.")
+    assert result.to_dict()["positive_class"] == "deny"

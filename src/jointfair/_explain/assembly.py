@@ -50,6 +50,7 @@ def run_explain(inputs: Inputs, settings: ExplainSettings) -> ExplainResult:
         source=audit.result.source,
         settings=settings.as_saved(bins=cohort.census.cuts, sensitive=tuple(sensitive)),
         model=inputs.model,
+        positive_class=inputs.positive_class,
         method=inputs.contributions.method,
         link=inputs.link.name,
         misfit=inputs.link.misfit,

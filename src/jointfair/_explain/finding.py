@@ -49,8 +49,9 @@ def share_span(feature: Feature, decimals: int = 0) -> str:
 
 def opening(result: ExplainResult) -> list[str]:
     """Paragraphs: the disparity, the features that carry it, and who bears it through which."""
+    scored = f"The score is for the class “{result.positive_class}”." * bool(result.positive_class)
     paragraphs = (
-        [finding.whether(result.audit), finding.size(result.audit)],
+        [scored, finding.whether(result.audit), finding.size(result.audit)],
         [_carriers(result), *_by_attribute(result)],
         [_worst_cell(result)],
     )

@@ -31,8 +31,9 @@ def explained(model: Any, X: Any, seed: int) -> tuple[np.ndarray, Contributions]
         X = pd.DataFrame(X) if isinstance(X, Mapping) else np.asarray(X)
     if len(X.shape) != 2 or not X.shape[0]:
         raise InputError("`X` must be a dataframe or a matrix, with a row for each person.")
-    scores = _scores(model, X)
     names = _names(model, X)
+    _check_order(model, names)
+    scores = _scores(model, X)
     check_width(len(names))
     last, inputs, seen = last_step(model, X, names)
     for route in (_lightgbm, _xgboost, _linear, _shap_trees):
@@ -40,7 +41,18 @@ def explained(model: Any, X: Any, seed: int) -> tuple[np.ndarray, Contributions]
             contributions = by_input(found[0], seen, names, found[1])
             if Link.between(contributions.totals(), scores).misfit <= MOST_MISFIT:
                 return scores, contributions
+    if np.abs(_scores(model, X) - scores).max() > MOST_MISFIT * scores.std():
+        raise InputError(
+            f"This {type(model).__name__} gives the same rows other scores on each call, so they "
+            "cannot be split over its features. Pass a function that gives each row's mean score."
+        )
     return scores, Contributions(names, _shap_permutations(model, X, seed), "shap")
+
+
+def positive_class(model: Any) -> str | None:
+    """The label that a classifier's score is for."""
+    classes: Any = getattr(model, "classes_", ())
+    return str(classes[1]) if len(classes) == 2 else None
 
 
 def of_explanation(explanation: Any) -> tuple[Contributions, float]:
@@ -97,6 +109,18 @@ def _names(model: Any, X: Any) -> tuple[str, ...]:
     for attribute in ("feature_names_in_", "feature_names"):
         known = getattr(model, attribute, None) if known is None else known
     return _unnamed(X.shape[1]) if known is None else tuple(map(str, known))
+
+
+def _check_order(model: Any, names: tuple[str, ...]) -> None:
+    """LightGBM takes columns by position, whatever their names. It stores a space as "_"."""
+    booster = getattr(model, "booster_", model)
+    fitted = booster.feature_name() if is_a(booster, "lightgbm", "Booster") else []
+    for name, expected in zip(names, fitted, strict=False):
+        if (own := name.replace(" ", "_")) != expected and own in fitted:
+            raise InputError(
+                f"`X` has {name!r} where the model was fitted on {expected!r}. Put its columns in "
+                "the order of training."
+            )
 
 
 def _unnamed(count: int) -> tuple[str, ...]:

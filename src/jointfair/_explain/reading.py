@@ -34,6 +34,7 @@ class Inputs:
     totals: np.ndarray
     link: Link
     model: str | None = None
+    positive_class: str | None = None
 
     @classmethod
     def of(
@@ -109,7 +110,9 @@ def of_arrays(
     if len(rows := dataset.scores[_ROW]) < len(totals):
         contributions, totals = contributions.take(rows.astype(int)), totals[rows.astype(int)]
     inputs = Inputs.of(dataset, contributions, totals, name)
-    return inputs if X is None else replace(inputs, model=_name_of(given))
+    if X is None:
+        return inputs
+    return replace(inputs, model=_name_of(given), positive_class=models.positive_class(given))
 
 
 def _given(table: Any, patterns: Sequence[str], taken: list[str]) -> tuple[Contributions, float]:

@@ -62,6 +62,7 @@ class ExplainResult(Result[ExplainFigure], frozen=True, kw_only=True, tag="expla
 
     settings: ExplainSettings
     model: str | None = None  # its class, if a model was given
+    positive_class: str | None = None  # the label that a classifier's score is for
     method: str = "given"  # what computed the contributions
     link: Literal["identity", "logit", "log"] = "identity"  # the scale on which they add up
     misfit: float = 0.0  # by how many standard deviations they miss the score
