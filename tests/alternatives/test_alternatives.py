@@ -263,3 +263,8 @@ def test_bad_input_is_refused_with_its_cause(keywords, message):
     jf.audit  # noqa: B018 (its settings become known)
     with pytest.raises(jf.InputError, match=message):
         search(**keywords)
+
+
+def test_the_class_whose_chance_counts_as_a_gain_is_told():
+    found = search(y=np.where(Y, "approve", "deny"))
+    assert "the chance of “deny”, and higher is better" in " ".join(str(found).split())

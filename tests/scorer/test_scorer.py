@@ -139,3 +139,21 @@ def test_the_repair_follows_the_contracts_of_a_transformer(routing):
     repaired = pipeline.fit_transform(scores, sensitive_features=GROUPS)
     assert list(repaired) == list(pipeline.get_feature_names_out()) == ["risk"]
     assert repaired.index.equals(scores.index)
+
+
+def test_attributes_in_another_order_are_refused_and_not_scored_as_fair():
+    table = pd.DataFrame(X)
+    model, scorer = LogisticRegression().fit(table, Y), jf.disparity_scorer()
+    assert scorer(model, table, sensitive_features=GROUPS["sex"]) < -0.2
+    with pytest.raises(jf.InputError, match="'X' and 'sex' have different pandas indexes"):
+        scorer(model, table, sensitive_features=GROUPS["sex"].sample(frac=1, random_state=0))
+
+
+def test_an_estimator_that_cannot_predict_without_the_attributes_gets_them():
+    class ByGroup(LogisticRegression):
+        def predict_proba(self, X, *, sensitive_features):
+            return X[:, 0] - (sensitive_features == "F")
+
+    sex = GROUPS["sex"]
+    score = jf.disparity_scorer(standardized=False)(ByGroup(), X, sensitive_features=sex)
+    assert score == pytest.approx(-jf.joint_disparity(X[:, 0] - (sex == "F"), sex))

@@ -52,10 +52,16 @@ def featured(result: Alternatives) -> Candidate | None:
 def heading(result: Alternatives) -> str:
     controls = [column.name for column in result.coding if column.role == "control"]
     within = f" within {listing(controls)}" * bool(controls)
+    label, end = (
+        result.trained.positive_class,
+        "lower" if result.settings.lower_is_better else "higher",
+    )
+    score = f"the chance of “{label}”" if label else "the predicted mean"
     return (
         f"Trained {result.trained.estimator} at {count(len(result.candidates) - 1, 'strength')} of "
         f"penalty on the disparity by {listing(result.attributes)}{within}, and scored each of "
-        f"{count(result.rows.read, 'row')} with models that were not trained on it."
+        f"{count(result.rows.read, 'row')} with models that were not trained on it. The score "
+        f"is {score}, and {end} is better."
     )
 
 

@@ -17,7 +17,7 @@ from jointfair._data.dataset import Dataset
 from jointfair._data.labels import fold as folded
 from jointfair._data.reading import dataset_of_arrays
 from jointfair._errors import InputError
-from jointfair._io.frames import is_a, to_columns, to_series
+from jointfair._io.frames import check_indexes, feature_columns, is_a, to_columns, to_series
 from jointfair._limits import MAX_PILED_CELLS
 from jointfair._report.text import percent
 from jointfair._settings import checks
@@ -54,6 +54,7 @@ class Task:
         rows = np.zeros(X.shape[0]) if index is None else pd.Series(0.0, index)
         given = {"X": rows, "y": y, "sample_weight": weight, "cluster": cluster}
         to_columns([(name, values) for name, values in given.items() if values is not None])
+        check_indexes([("X", X), *feature_columns(features)])
         labels, outcome = _outcome(y, booster)
         dataset = dataset_of_arrays(
             rows, features, weight, outcome=outcome, bins=settings.bins, control=settings.control

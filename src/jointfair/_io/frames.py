@@ -77,6 +77,12 @@ def to_columns(pairs: Sequence[tuple[str, Any]]) -> list[pl.Series]:
                 f"{columns[0].name!r} has {len(columns[0]):,} rows, "
                 f"but {column.name!r} has {len(column):,}."
             )
+    check_indexes(pairs)
+    return columns
+
+
+def check_indexes(pairs: Sequence[tuple[str, Any]]) -> None:
+    """Those of the named values that are pandas objects must have one index."""
     indexes = [(name, v.index) for name, v in pairs if is_a(v, "pandas", "Series", "DataFrame")]
     for name, index in indexes[1:]:
         if not index.equals(indexes[0][1]):
@@ -85,7 +91,6 @@ def to_columns(pairs: Sequence[tuple[str, Any]]) -> list[pl.Series]:
                 "not be the same people. Align them with .loc or .reindex, or pass .to_numpy() "
                 "if they do match by position."
             )
-    return columns
 
 
 def to_series(name: str, values: Any) -> pl.Series:

@@ -1,5 +1,6 @@
 """A scorer that can pass the attributes on to the estimator, as scikit-learn's own cannot."""
 
+import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from jointfair._data.cohort import Cohort
 from jointfair._data.reading import dataset_of_arrays
 from jointfair._errors import InputError
+from jointfair._io.frames import check_indexes, feature_columns
 from jointfair._io.routing import request_for
 from jointfair._settings.shared import ArraySettings
 
@@ -35,6 +37,7 @@ class DisparityScorer:
                 "enable_metadata_routing=True), then pass them to `fit`, or in the `params` of "
                 "`cross_validate`."
             )
+        check_indexes([("X", X), *feature_columns(sensitive_features)])
         scores = self._scores(estimator, X, sensitive_features)
         dataset = dataset_of_arrays(
             scores, sensitive_features, sample_weight, bins=self.settings.bins
@@ -50,9 +53,10 @@ class DisparityScorer:
         wanted = routed and get_routing_for_object(estimator).consumes(
             method, ["sensitive_features"]
         )
-        scores = getattr(estimator, method)(
-            X, **({"sensitive_features": features} if wanted else {})
-        )
+        respond = getattr(estimator, method)
+        own = inspect.signature(respond).parameters.get("sensitive_features")
+        wanted = wanted or (own is not None and own.default is own.empty)
+        scores = respond(X, **({"sensitive_features": features} if wanted else {}))
         two_classes = method.startswith("predict_") and np.shape(scores)[1:] == (2,)
         return np.asarray(scores)[:, 1] if two_classes else scores
 
