@@ -156,3 +156,26 @@ def test_steadying_is_the_same_on_a_sparse_design():
     truth = rng.normal(size=40)[levels[:, 0]]
     fitted = steadied(truth + rng.normal(size=1600), np.ones(1600), levels)
     assert ((fitted - truth) ** 2).mean() < 0.06
+
+
+def test_a_limit_without_a_better_end_holds_between_any_two_sizeable_groups():
+    table = {"g": list("aabbcc"), "y": [0, 1] * 3, "s": [0, 1] * 3}
+    table["n"] = [7000, 3000, 40_000, 40_000, 3000, 7000]  # each is within 23 points of the rest
+
+    def rule(limit, **keywords):
+        limits = {"selection_rate": limit}
+        return run(table, "g", count="n", max_difference=limits, **keywords).rule_records[0]
+
+    assert rule(0.3).status == "fail" and "40.0 points as measured" in rule(0.3).reason
+    assert "g a" in rule(0.3).reason and "g c" in rule(0.3).reason
+    assert rule(0.45).status == "pass"
+    named = rule(0.3, reference={"g": "b"})
+    assert named.status == "pass" and "not between any two groups" in named.reason
+
+
+def test_a_score_that_runs_against_the_outcome_is_told():
+    table = people()
+    backward = table.assign(s=1 - table["s"])
+    assert str(run(backward)).startswith("Caution: The AUC is 0.2")
+    assert "Caution" not in str(run(backward, positive={"y": [0]}))
+    assert "Caution" not in str(run(table.assign(s=table["w"])))

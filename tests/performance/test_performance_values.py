@@ -170,6 +170,25 @@ def test_a_very_large_table_is_summarized_in_its_engine(monkeypatch):
     assert run(duckdb.from_df(policies())).rounding is None
 
 
+@pytest.mark.parametrize("low", [False, True])
+@pytest.mark.parametrize("kind", ["float64", "float32", "engine"])
+def test_a_score_at_the_threshold_is_never_favourable(low, kind, monkeypatch):
+    table = people()
+    table.loc[::20, "s"], table.loc[1::20, "s"] = 0.8, 0.7999995
+    predicted = table["s"] >= 0.8 if low else table["s"] > 0.8
+    monkeypatch.setattr("jointfair._data.large_outcomes.MOST_FETCHED", 100)
+    data = duckdb.from_df(table) if kind == "engine" else table.astype({"s": kind})
+    result = run(data, "sex", threshold=0.8, lower_is_better=low)
+    women = table["sex"] == "F"
+    rate = predicted[women & (table["y"] == 0)].mean()
+    assert row(result, "false_positive_rate", sex="F").value == pytest.approx(rate)
+    curve = result.curves.levels[0].false_positive_rate[result.curves.thresholds.index(0.8)]
+    assert curve == pytest.approx(rate, abs=1e-3)
+    assert ("of 0.8 or more" if low else "above 0.8") in " ".join(str(result).split())
+    audit = jf.audit(data, "s", "sex", threshold=0.8, lower_is_better=low)
+    assert audit.impact_ratios["rate"][0] == pytest.approx((predicted != low)[women].mean())
+
+
 def test_the_rounding_of_floats_is_no_difference():
     table = people().assign(s=lambda t: t["s"] + 1000 * (t["sex"] == "M"))
     assert not line(run(table.assign(y=table["s"] + 0.1)), "bias")["differs"]
@@ -201,6 +220,10 @@ def test_without_a_threshold_the_other_metrics_are_given():
         ({}, {"max_difference": {"bias": 0.1}}, "holds 0s and 1s"),
         ({}, {"max_difference": {"acuracy": 0.1}}, "Did you mean 'accuracy'"),
         ({}, {"max_difference": {"auc": 5}}, "below 1"),
+        ({}, {"max_difference": {"equalized_odds_difference": 0.1}}, "limit both true_pos"),
+        ({}, {"threshold": 50}, "predicts 0 for everyone"),
+        ({}, {"threshold": 0}, "predicts 1 for everyone"),
+        ({"s": lambda t: t["s"].round()}, {"threshold": 1}, "predicts 0 for everyone"),
         ({}, {"max_difference": 0.1}, "must be a dict"),
         ({}, {"reference": {"race": "Z"}}, "no level"),
         ({}, {"control": "w"}, "cannot honour `control`"),

@@ -3,6 +3,7 @@
 import json
 import tomllib
 
+import numpy as np
 import polars as pl
 import pytest
 from plan_support import QUICK, TOP, WHOLE, loans, written
@@ -83,6 +84,8 @@ def test_a_run_comes_back_whole(whole, tmp_path):
 def test_the_stored_run_opens_whole():
     stored = json.loads((FIXTURES / "result-v1-plan.json").read_text("utf-8"))
     loaded = jf.load(FIXTURES / "result-v1-plan.json")
+    (errors,) = (each for each in stored["sections"] if each["kind"] == "performance")
+    errors["settings"]["lower_is_better"] = False  # the file has no such key
     assert loaded.to_dict() == stored and not loaded.changes.empty
 
 
@@ -143,10 +146,18 @@ def test_a_control_that_a_section_does_not_use_is_told(tmp_path):
     assert "Section 2 does not use the plan's control." in result.to_markdown()
 
 
-def test_a_threshold_that_cuts_two_ways_is_told(tmp_path):
-    text = "threshold = 0.5\nlower_is_better = true\n[[impact]]\n[[performance]]\n"
-    result = jf.run(written(tmp_path, f"{TOP}{text}outcome = 'defaulted'"))
-    assert "exactly 0.5 goes with the higher ones in section 1" in result.to_markdown()
+@pytest.mark.parametrize("low", [False, True])
+def test_one_threshold_cuts_the_same_people_in_every_section(low, tmp_path):
+    table = loans(2000).assign(risk=lambda t: t["risk"].round(1))
+    text = f"threshold = 0.5\nlower_is_better = {str(low).lower()}\n[[impact]]\n[[performance]]\n"
+    impact, errors = jf.run(written(tmp_path, f"{TOP}{text}outcome = 'defaulted'", table)).sections
+    risk = table["risk"]
+    assert (risk == 0.5).any()
+    predicted = errors.summary.set_index("metric")["overall"]["selection_rate"]
+    favoured = (risk < 0.5 if low else risk > 0.5).mean()
+    assert (1 - predicted if low else predicted) == pytest.approx(favoured)
+    by_sex = impact.groups[impact.groups["age"].isna()]
+    assert np.average(by_sex["mean"], weights=by_sex["n"]) == pytest.approx(favoured)
 
 
 def test_a_first_plan_runs_from_any_folder_and_replaces_nothing(tmp_path):

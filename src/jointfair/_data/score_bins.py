@@ -23,6 +23,7 @@ def score_bins(
 
     Bins are even near the centre and widen in proportion to the distance from it, so outliers
     cannot coarsen the bulk. Ties gather at the median and the ends, which get bins of their own.
+    So does the threshold, as a score that equals it may count with either side.
     """
     value, low, high = nw.col(column), float(runs.lows[0]), float(runs.highs[0])
     finest = max((high - low) * 1e-40, 1e-200)
@@ -42,7 +43,8 @@ def score_bins(
     step = step / (n_bins - _SPARE)
     steps = (((value - centre).abs() / scale + 1).log() / step).ceil()
     sign = (value > centre).cast(nw.Float64) * 2 - 1
-    sides = [value > low, value >= high, *([] if threshold is None else [value > threshold])]
+    sides = [value > low, value >= high]
+    sides += [] if threshold is None else [value > threshold, value >= threshold]
     return frame.with_columns(
         anchor=sign * ((steps * step).exp() - 1) * scale + centre,
         side=nw.sum_horizontal(side.cast(nw.Int8) for side in sides).cast(nw.Int8),

@@ -36,7 +36,7 @@ def curves(data: Protected, task: Task, groupings: list[Grouping], least: int) -
         else _common(entries, rating, least)
     )
     cuts = np.unique([*cuts, *([] if task.threshold is None else [task.threshold])])
-    edges = np.append(0, np.searchsorted(entries.score, cuts, "right"))
+    edges = np.append(0, np.searchsorted(entries.score, task.cuts(cuts), "right"))
     key = entries.spread(np.arange(len(edges)) * entries.blocks, edges) + entries.block
 
     def table(values: np.ndarray | None) -> np.ndarray:

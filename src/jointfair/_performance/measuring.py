@@ -43,18 +43,21 @@ def base_rate(entries: Entries, groupings: list[Grouping], alpha: float) -> Meas
 
 
 def of_classes(
-    entries: Entries, threshold: float | None, groupings: list[Grouping], alpha: float
+    entries: Entries, cut: float | None, groupings: list[Grouping], alpha: float
 ) -> dict[MetricName, Measured]:
-    """For a 0/1 outcome. Each end of an interval is wrong with chance `alpha`."""
+    """For a 0/1 outcome, which a score above `cut` predicts to be 1.
+
+    Each end of an interval is wrong with chance `alpha`.
+    """
     starts = same_scores(entries)
-    cuts = np.array([] if threshold is None else [threshold])
+    cuts = np.array([] if cut is None else [cut])
     merged = entries.merged(np.union1d(starts, entries.runs(cuts)))
     starts = np.searchsorted(merged.score, entries.score[starts])
     actual, everyone = merged.outcome, merged.everyone
     base = rate_sums(merged, actual, None, everyone)
     found: dict[MetricName, Measured] = {"base_rate": rate(base, everyone, groupings, alpha)}
-    if threshold is not None:
-        predicted, (zeros, ones) = merged.score > threshold, merged.by_outcome
+    if cut is not None:
+        predicted, (zeros, ones) = merged.score > cut, merged.by_outcome
         shares: dict[MetricName, tuple[np.ndarray, np.ndarray | None, Headcount]] = {
             "selection_rate": (predicted, None, everyone),
             "true_positive_rate": (predicted, actual, ones),

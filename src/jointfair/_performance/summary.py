@@ -128,11 +128,12 @@ def _worst(
 
 
 def _worst_rows(result: PerformanceResult) -> list[list[str]]:
-    rows = [["Worst served", "Value", "Difference"]]
+    rows = [["Worst served", "Value", "Against", "Difference"]]
     for each in result.summary_records:
         if each.worst:
-            metric, (group, _) = METRICS[each.metric], _worst(result, each)
-            figures = level(metric, group.value), amount(metric, group.difference, sign=True)
+            metric, (group, reference) = METRICS[each.metric], _worst(result, each)
+            other = "the rest" if reference is None else level(metric, reference.value)
+            figures = level(metric, group.value), other, amount(metric, group.difference, sign=True)
             rows.append([f"{metric.title}: {result._names().of(group.levels)}", *figures])
     return rows
 
@@ -150,6 +151,13 @@ def _told(result: PerformanceResult, each: MetricSummary) -> str:
     )
 
 
+def _backward(result: PerformanceResult) -> float | None:
+    """The AUC, if it is under a half, and beyond chance so in the largest group."""
+    area = next((each.overall for each in result.summary_records if each.metric == "auc"), None)
+    ends = [(g.n or 0, g.high) for g in groups_of(result, "auc") if g.high is not None]
+    return area if area is not None and ends and max(area, max(ends)[1]) < 0.5 else None
+
+
 def _cautions(result: PerformanceResult) -> list[str]:
     said, names, coverage = result._data_cautions(), result._names(), result.coverage
     if uneven := [each for each in result.unknown_records if each.differs]:
@@ -160,6 +168,12 @@ def _cautions(result: PerformanceResult) -> list[str]:
             f"The outcome is unknown for {percent(furthest.share, 1)} of "
             f"{names.of(furthest.levels)}, against {percent(usual, 1)} overall. The metrics "
             "describe only those whose outcome is known, so groups may not be comparable."
+        )
+    if (area := _backward(result)) is not None:
+        said.append(
+            f"The AUC is {level(METRICS['auc'], area)}, so higher scores go with an outcome of 0, "
+            "while every metric takes them to predict 1. If the score is meant to run that way, "
+            "list the other outcome in `positive`."
         )
     if coverage and coverage.attributes:
         said.append(f"Not compared, with under two levels left: {listing(coverage.attributes)}.")
@@ -172,7 +186,8 @@ def _notes(result: PerformanceResult) -> list[str]:
     settings, metrics = result.settings, {each.metric: each for each in result.summary_records}
     said = [result.rows.sentence(settings.weight, bool(settings.count)), *result._data_notes()]
     if settings.threshold is not None:
-        said.append(f"A score above {settings.threshold:,.15g} predicts 1.")
+        side = "of {} or more" if settings.lower_is_better else "above {}"
+        said.append(f"A score {side.format(f'{settings.threshold:,.15g}')} predicts 1.")
     elif result.threshold is None and "auc" in metrics:
         said.append("Error rates need a `threshold`, and none was given.")
     if result.rounding:

@@ -15,6 +15,7 @@ class Task:
     binary: bool  # the outcome is 0 or 1
     threshold: float | None
     decisions: bool  # the score has at most two values
+    inclusive: bool  # a score at the threshold predicts 1
 
     @classmethod
     def of(cls, scores: np.ndarray, outcome: np.ndarray, settings: PerformanceSettings) -> "Task":
@@ -26,7 +27,9 @@ class Task:
             _refuse_classes(outcomes, settings)
         elif threshold is None and values and values <= {0, 1}:
             threshold = 0.5
-        task = cls(binary, threshold, bool(values))
+        task = cls(binary, threshold, bool(values), settings.lower_is_better)
+        if settings.threshold is not None:
+            task._refuse_one_prediction(scores, settings.score)
         for name in settings.max_difference:
             if name not in task.metrics:
                 raise InputError(task._why_not(name, settings))
@@ -39,6 +42,24 @@ class Task:
             for name, metric in METRICS.items()
             if metric.binary == self.binary and (self.threshold is not None or not metric.decided)
         ]
+
+    def cuts(self, thresholds: np.ndarray) -> np.ndarray:
+        """For each threshold, the highest score that predicts 0."""
+        return np.nextafter(thresholds, -np.inf) if self.inclusive else thresholds
+
+    @property
+    def cut(self) -> float | None:
+        return None if self.threshold is None else float(self.cuts(np.array(self.threshold)))
+
+    def _refuse_one_prediction(self, scores: np.ndarray, name: str) -> None:
+        """Error rates would be the same in every group, and would pass any limit."""
+        ones = np.count_nonzero(scores > self.cut)
+        if ones in (0, len(scores)):
+            raise InputError(
+                f"With {option('threshold')} at {self.threshold:,.15g}, {name!r} predicts "
+                f"{int(ones > 0)} for everyone, so there are no error rates to compare. Give a "
+                "threshold that has scores on both sides, or leave it out."
+            )
 
     def _why_not(self, name: str, settings: PerformanceSettings) -> str:
         opening = f"{option('max_difference')} names {name!r}"

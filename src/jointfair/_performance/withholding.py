@@ -45,7 +45,7 @@ def shown(
     if protected == whole.rows:
         return None
     if task.binary:
-        metrics = measuring.of_classes(entries, task.threshold, data.groupings, alpha)
+        metrics = measuring.of_classes(entries, task.cut, data.groupings, alpha)
     else:
         scores = with_ties_hidden(entries, least)
         blurred = with_outcomes_hidden(data, scores, least) if mostly_zero else scores

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from jointfair._data.dataset import Roles
-from jointfair._performance.result import PerformanceResult
 from jointfair._plan.change_words import change_rows, change_sentences
 from jointfair._plan.result import PlanResult
 from jointfair._report.blocks import (
@@ -105,24 +104,8 @@ def _notes(plan: PlanResult) -> Iterator[str]:
     for k, part in parts.items():
         if columns := [name for name in part.unused if name in ("control", "adjust", "proxy")]:
             yield f"Section {k} does not use the plan's {listing(columns)}."
-    yield from _cut_two_ways(plan)
     if plan.dropped:
         yield f"The baseline also had {listing(plan.dropped)}, which nothing here is set against."
-
-
-def _cut_two_ways(plan: PlanResult) -> Iterator[str]:
-    """Where low is good, a score at the threshold is unfavourable and yet a prediction of 0."""
-    sides: dict[float, tuple[list[int], list[int]]] = {}
-    for k, section in enumerate(plan.sections, start=1):
-        predicts, threshold = isinstance(section, PerformanceResult), section.settings.threshold
-        if threshold is not None and (predicts or vars(section.settings)["lower_is_better"]):
-            sides.setdefault(threshold, ([], []))[predicts].append(k)
-    for threshold, (high, low) in sides.items():
-        if high and low:
-            yield (
-                f"A score of exactly {threshold:g} goes with the higher ones in {_sections(high)}, "
-                f"and with the lower ones in {_sections(low)}."
-            )
 
 
 def _limits(reports: Sequence[Report]) -> Iterator[str]:
