@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shlex
 from collections.abc import Iterable
 
 
@@ -24,4 +25,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 def flag(setting: str, column: str, value: str) -> str:
     """As it would be typed: --bins age=30,45."""
     text = f"{column}={value}"
-    return f"--{setting} {text}" if re.fullmatch(r"[\w.,=/-]+", text) else f'--{setting} "{text}"'
+    if re.fullmatch(r"[\w.,=/-]+", text):
+        return f"--{setting} {text}"
+    special = re.search(r'["$`!\\]', text)  # to a shell, even between double quotes
+    return f"--{setting} " + (shlex.quote(text) if special else f'"{text}"')

@@ -15,17 +15,16 @@ from jointfair._errors import InputError, flag, option
 from jointfair._io.source import IN_MEMORY, Origin
 from jointfair._limits import MAX_COUNT, MAX_SCORE
 
-ERROR_WORDS = (
-    "#n/a",
-    "#div/0!",
-    "#value!",
-    "#ref!",
-    "#name?",
-    "#num!",
-    "#null!",
-    "#spill!",
-    "#calc!",
+_ERRORS = (  # a spreadsheet's, in English, German, French, Dutch, Italian, Spanish and Portuguese
+    "n/a div/0! value! ref! name? num! null! spill! calc!",
+    "nv wert! bezug! zahl!",
+    "valeur! nom? nombre! nul!",
+    "n/b deel/0! waarde! verw! naam? getal! leeg!",
+    "n/d valore! rif! nome?",
+    "¡div/0! ¡valor! ¡ref! ¿nombre? ¡num! ¡nulo!",
+    "valor! núm! nulo!",
 )
+ERROR_WORDS = tuple(f"#{word}" for language in _ERRORS for word in language.split())
 MISSING_WORDS = ("", "na", "n/a", "<na>", "nan", "null", "none", ".", *ERROR_WORDS)
 
 SCORE, OUTCOME = "Score column", "Outcome column"
@@ -35,6 +34,7 @@ NOT_FINITE = f"infinite or beyond {MAX_SCORE:g}"
 COUNT, NOT_A_COUNT = "Count column", f"fractional or beyond {MAX_COUNT:g}"
 NOT_A_WEIGHT = "negative or missing"
 
+_CURRENCY = "([$€£¥₹]|eur|usd|gbp|chf|sek|nok|dkk|kr[.]?|pln|zł|czk|kč|huf|ft|ron|lei)"
 _PLAIN = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
 
 
@@ -159,14 +159,18 @@ def text_as_number(
 
     bare = (
         text.str.to_lowercase()
-        .str.replace_all("[0-9][$€£¥₹][0-9]", "?")  # 5$50 is not 550
-        .str.replace_all(" ?[$€£¥₹] ?", "")
+        .str.replace_all(f"[0-9] *{_CURRENCY} *[0-9]", "?")  # 5$50 is not 550
+        .str.replace_all(f"^(- *{_CURRENCY}|{_CURRENCY} *-)$", "0")  # an accountant's zero
+        .str.replace_all(f" *{_CURRENCY} *", "")
+        .str.replace_all(",[-–]$", ",0")
+        .str.replace_all("[.][-–]$", ".0")
         .str.replace_all("−", "-")
         .str.replace_all("^(true|yes)$", "1")
         .str.replace_all("^(false|no)$", "0")
     )
     mark = origin.decimal or _decimal_mark(frame, text, bare, name, origin)
     readable = bare.str.contains(_pattern(mark))
+    _refuse_currencies(frame.select(text=text, readable=readable), name)
     digits = (
         bare.str.replace_all(f"[^-+0-9e(%{mark}]", "")
         .str.replace_all("[(]", "-")
@@ -174,6 +178,21 @@ def text_as_number(
         .str.replace_all("%", "e-2")  # exact, where dividing by 100 would not be
     )
     return nw.when(readable).then(digits).cast(nw.Float64), present & ~readable
+
+
+def _refuse_currencies(frame: nw.LazyFrame[Any], name: str) -> None:
+    """Amounts in different currencies are on different scales."""
+    text = nw.col("text").str.to_lowercase()
+    unit = text.str.replace_all("[0-9]e[-+]?[0-9]|[-+−–0-9 .,'’()%]", "")
+    for sign, code in (("€", "eur"), ("[$]", "usd"), ("£", "gbp")):
+        unit = unit.str.replace_all(sign, code)
+    units = frame.filter(nw.col("readable") & text.str.contains(_CURRENCY)).select(unit=unit)
+    first, last = units.select(a=nw.col("unit").min(), b=nw.col("unit").max()).collect().row(0)
+    if first != last:
+        raise InputError(
+            f"Column {name!r} has amounts in different currencies, such as {first.upper()} and "
+            f"{last.upper()}. Convert them to one."
+        )
 
 
 def _pattern(mark: str) -> str:

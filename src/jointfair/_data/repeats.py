@@ -17,9 +17,15 @@ from jointfair._schema.source import PEOPLE
 from jointfair._settings.checks import Bins
 
 _WHOSE = f"({PEOPLE}|policy|household|family|account|contract|cust|pol|hh|p|u)"
+_ABROAD = (  # a policy, a contract or a customer, in other European languages
+    "(police|polizze|polizza|p[oó]liza|ap[oó]lice|polis|vertrags?|versicherungsschein|contrat|"
+    "contratto|contrato|kunden?|klant|cliente)"
+)
+_NUMBER = "(id|no|nr|n|num|nummer|num[eé]ro)"
 _IDENTIFIER = re.compile(
     rf"(.* )?(id|uuid|ssn)( .*)?|id{_WHOSE}|{_WHOSE} ?(id|no|nr|num|number|key|code)|"
-    rf"nr|idcode|{PEOPLE}|policy|household"
+    rf"nr|idcode|{PEOPLE}|policy|household|"
+    rf"({_NUMBER} ?(de |di )?)?{_ABROAD}( ?{_NUMBER})?|vs ?nr"
 )
 _MOST_CANDIDATES = 3
 _SAMPLE_ROWS = 5_000

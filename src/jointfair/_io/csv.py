@@ -16,6 +16,7 @@ import polars as pl
 
 from jointfair._errors import InputError, option
 from jointfair._io.headers import given_header, header_fit, refuse_headless
+from jointfair._io.marks import uses_decimal_commas
 from jointfair._io.records import read_records
 from jointfair._io.source import (
     HEADER_SEARCH_ROWS,
@@ -24,7 +25,6 @@ from jointfair._io.source import (
     Fetched,
     Origin,
     Source,
-    has_decimal_commas,
     is_blank,
     refuse_total_row,
 )
@@ -66,9 +66,7 @@ def open_delimited(content: Path | bytes, names: Sequence[str], options: FileFor
         _refuse_quoted_lines(header, names)
         refuse_headless(header, names)
     below = head.split("\n", skip + HEADER_SEARCH_ROWS)[skip:-1]
-    fields = (field for line in below for field in line.split(separator))
-    commas = separator != "," and has_decimal_commas(fields)
-    origin = Origin(skip + 1, options.decimal, commas)
+    origin = Origin(skip + 1, options.decimal, uses_decimal_commas(below, separator))
     rows = _Rows(content, stated, separator, header, skip, origin)
     dialect = Dialect(separator, encoding, "\r\n" if "\r\n" in head[:10_000] else "\n")
     return Source(header, rows.fetch, rows.stream, dialect=dialect, origin=origin)

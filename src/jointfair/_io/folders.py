@@ -50,7 +50,8 @@ def open_parts(paths: Sequence[Path], written: str) -> Source:
     tables = [file for file in files if _is_parquet(file)]
     if not tables:
         raise InputError(
-            f"There are no Parquet files in {written}. Other kinds are read one file at a time."
+            f"There are no Parquet files in {written}. Other kinds are read one file at a time: "
+            "stack them in one table, with a column that tells them apart."
         )
     for file in sorted(set(files) - set(tables)):
         if not _is_note(file):

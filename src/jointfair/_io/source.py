@@ -14,6 +14,10 @@ from jointfair._errors import InputError, did_you_mean
 STREAM_ROWS = 20_000_000  # a file of more rows is summarized where that is allowed
 HEADER_SEARCH_ROWS = 200
 NO_ROWS = "The table has no rows."
+_TOTAL = (
+    r"(?i)((grand |eind)?tota(ls?|le|al|lt|ux)( g[eé]n[eé]rale?| geral| complessivo)?|"
+    r"(gesamt)?(summe|ergebnis)|gesamt):?"
+)
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Origin:
     # A file's number for the first row, or for each.
     rows: int | Sequence[int] | np.ndarray | None = None
     decimal: str | None = None  # the decimal mark, if the user stated it
-    commas: bool = False  # the file has decimal commas in it
+    commas: bool = False  # the file seems to be written with decimal commas
     kept: np.ndarray | None = None  # the rows that a filter kept
 
     @property
@@ -113,14 +117,8 @@ def repeated_name(name: str, positions: Sequence[int]) -> InputError:
 def refuse_total_row(last: Sequence[str], where: str) -> None:
     """A spreadsheet's closing total would otherwise be audited as a person."""
     filled = [value.strip() for value in last if value.strip()]
-    if filled and re.fullmatch(r"(?i)(grand )?totals?:?", filled[0]):
+    if filled and re.fullmatch(_TOTAL, filled[0]):
         raise InputError(f"The table ends with a {filled[0]!r} line, in {where}. Delete that row.")
-
-
-def has_decimal_commas(fields: Iterable[str]) -> bool:
-    """Whether any of these is a number whose comma cannot be separating thousands."""
-    number = r"\W{0,3}(0,\d+|[\d. ]*\d,(\d{1,2}|\d{4,}))\W{0,3}"
-    return any("," in field and re.fullmatch(number, field) for field in fields)
 
 
 def is_blank(column: pl.Expr) -> pl.Expr:
