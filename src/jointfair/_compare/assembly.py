@@ -91,6 +91,7 @@ def compare_dataset(dataset: Dataset, settings: CompareSettings) -> Comparison:
         )
     return Comparison(
         accuracy_record=accuracy,
+        clustered=shared_people,
         settings=settings.as_saved(bins=next(iter(results.values())).settings.bins),
         source=dataset.source,
         by=settings.by,

@@ -49,7 +49,7 @@ def report(comparison: Comparison) -> Report:
         Bullets(
             [
                 *words.notes(),
-                *words.first._assumptions(),
+                words.assumption(),
                 NO_CAUSES,
             ]
         ),

@@ -99,6 +99,7 @@ class Comparison(Judged[ComparisonFigure], frozen=True, kw_only=True, tag="compa
     difference_records: tuple[Difference, ...] = field(name="differences")
     drift: tuple[Difference, ...] = ()  # from the first slice to the last, for each score
     accuracy_record: AccuracyRecord | None = field(default=None, name="accuracy")
+    clustered: bool = False  # rows that share an identifier, given or found, were taken together
 
     _TABLES = ("differences", "shapley_differences", "group_changes", "accuracy", "rules")
 

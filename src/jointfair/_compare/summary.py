@@ -1,6 +1,9 @@
 """What a comparison found, in sentences and tables that the terminal and the page share."""
 
+from msgspec.structs import replace
+
 from jointfair._audit import caveats, finding
+from jointfair._audit.group_words import GroupWords
 from jointfair._audit.result import AuditResult
 from jointfair._compare.result import AccuracyChange, Comparison, Difference, GroupChange
 from jointfair._report.blocks import Block, Finding, Flagged, Table, Text
@@ -16,6 +19,7 @@ from jointfair._report.text import (
     without_empty_columns,
 )
 from jointfair._schema.records import Gap, Interval
+from jointfair._schema.source import independence
 
 _ACCURACY = {"auc": "AUC", "mean_squared_error": "mean squared error"}
 
@@ -142,7 +146,10 @@ class ComparisonWords:
 
     def _disparities(self) -> str:
         standings = self.comparison.standings
-        across = f"across {finding.columns(self.first.settings.sensitive)}"
+        settings = self.first.settings
+        across = f"across {finding.columns(settings.sensitive)}"
+        if settings.control:
+            across += f" among people alike in {finding.columns(settings.control)}"
         if self.first.p_value is None:
             return f"Scores were compared {across}, with no test."
         shown = [label for label, standing in standings.items() if standing.disparity]
@@ -177,7 +184,8 @@ class ComparisonWords:
         ]
 
     def notes(self) -> list[str]:
-        comparison, said = self.comparison, [self.comparison.source.sentence()]
+        comparison = self.comparison
+        said = [self._averages(), comparison.source.sentence(), self._rows()]
         if comparison.settings.baseline is not None and comparison.verdict:
             said.append(f"The verdict does not judge the baseline, {comparison.settings.baseline}.")
         if comparison.lead != "gap":
@@ -198,6 +206,34 @@ class ComparisonWords:
                 f"{count(len(self.changes), 'comparison')}."
             )
         return list(filter(None, said))
+
+    def _averages(self) -> str:
+        """A group can move "for the better" while all its scores get worse, if others' do more."""
+        if not self.group_changes():
+            return ""
+        if self.first.settings.control:
+            return "A group is set against people alike in the controls, in the same audit."
+        audits = self.comparison.audits
+        means = listing(f"{_mean(one)} for {self.short[label]}" for label, one in audits.items())
+        return f"A group is set against its own audit's average{f': {means}' * (len(audits) < 4)}."
+
+    def _rows(self) -> str:
+        weight = self.comparison.settings.weight
+        kept = [replace(audit.rows, filtered=None) for audit in self.comparison.audits.values()]
+        reasons = " or ".join(dict.fromkeys(why for rows in kept for why, _ in rows.left_out()))
+        said = [
+            f"Rows are weighted by {weight}." * (weight is not None),
+            f"Rows {reasons} are left out." * bool(reasons),
+        ]
+        return " ".join(filter(None, said))
+
+    def assumption(self) -> str:
+        """People who are once in each slice are clusters in no audit, but are across them."""
+        settings = self.comparison.settings
+        if settings.cluster or self.comparison.clustered:
+            identifier = settings.cluster or "identifier"
+            return f"Rows with the same {identifier} are taken to belong together."
+        return independence(settings, None)
 
     def audit_rows(self) -> list[list[str]]:
         comparison, accuracy = self.comparison, self.comparison.accuracy_record
@@ -223,9 +259,9 @@ class ComparisonWords:
                 Flagged("fail") if standing.verdict == "fail" else standing.verdict or NOT_SHOWN
             )
             right = number((accuracy.scores if accuracy else {}).get(label, Interval()).estimate)
-            rows.append(
-                [label, f"{audit.rows.used:,}", number(gap.estimate), span(gap), p, right, verdict]
-            )
+            used, read = audit.rows.used, audit.rows.read - (audit.rows.filtered or 0)
+            size = f"{used:,}" + f" of {read:,}" * (used < read)
+            rows.append([label, size, number(gap.estimate), span(gap), p, right, verdict])
         return without_empty_columns(rows)
 
     def change_rows(self) -> list[list[str]]:
@@ -266,6 +302,11 @@ class ComparisonWords:
         return rows
 
 
+def _mean(audit: AuditResult) -> str:
+    mean = audit.data.mean
+    return GroupWords(audit).mean(mean) if audit.in_rates else number(mean, 4)
+
+
 def summary(comparison: Comparison) -> list[Block]:
     words = ComparisonWords(comparison)
     header, *audits = words.audit_rows()
@@ -278,5 +319,5 @@ def summary(comparison: Comparison) -> list[Block]:
         Table([header, *audits], elastic=True),
         Table(words.change_rows(), elastic=True),
         Table(words.group_rows(), elastic=True),
-        Text.of(*words.notes()),
+        Text.of(*words.notes(), words.assumption()),
     ]
