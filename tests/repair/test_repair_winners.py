@@ -84,3 +84,19 @@ def test_an_older_result_has_no_groups():
 def test_the_order_of_the_rows_changes_no_digit():
     table = people().round({"score": 1})
     assert evaluate(table)[0].winners == evaluate(table.sample(frac=1, random_state=0))[0].winners
+
+
+def test_a_weighted_total_says_so_and_is_not_rounded_into_equality():
+    table = people().assign(score=lambda t: 1000 * t.score)
+    words = " ".join(str(jf.repair(table, "score", "sex", weight="w")).split())
+    assert f"each times its w, goes from {(table.score * table.w).sum():,.0f} to" in words
+    assert "shown to fall for sex M: from" in words and "Left by ties" not in words
+    assert "each times" not in " ".join(str(jf.repair(table, "score", "sex")).split())
+
+
+def test_another_word_for_a_level_is_the_first_thing_said():
+    table = people()
+    result = jf.repair(table.replace({"sex": {"F": "W"}}), "score", "sex", fit_on=table)
+    caution = f"Caution: the fit never saw the level of {(table.sex == 'F').sum()} rows"
+    assert str(result).startswith(caution) and caution in result.to_html()
+    assert "Caution" not in str(jf.repair(table, "score", "sex"))

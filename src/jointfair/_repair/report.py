@@ -18,7 +18,8 @@ from jointfair._report.blocks import (
     Text,
 )
 from jointfair._report.style import BLUE, FONT_SIZE, INK
-from jointfair._report.text import count, fixed, listing, number
+from jointfair._report.text import count, fixed, listing, number, percent
+from jointfair._schema.source import independence
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,6 +38,7 @@ _MEASURES = {"auc": "AUC", "accuracy": "Accuracy", "mean_squared_error": "Mean s
 
 def summary(result: RepairResult) -> list[Block]:
     blocks: list[Block] = [
+        _unseen(result),
         Text(_heading(result)),
         Table(_effect(result)),
         Text.of(*_notes(result)),
@@ -52,6 +54,7 @@ def summary(result: RepairResult) -> list[Block]:
 def report(result: RepairResult) -> Report:
     notes = map(Text, [*_notes(result), _CAUTION])
     overview: list[Block] = [
+        _unseen(result),
         Finding([_heading(result)]),
         Table(_effect(result)),
         Text.of(*_who(result)),
@@ -62,7 +65,8 @@ def report(result: RepairResult) -> Report:
     if (winners := result.winners) and winners.groups:
         figure = Figure(winners.chart(), "How each group's scores move")
         table = winners.table("Squared error", _MOST_GROUPS)
-        sections.append(Section("Who gains and who loses", [Figures([figure]), table]))
+        assumed = Text(independence(result.settings, None), "note")
+        sections.append(Section("Who gains and who loses", [Figures([figure]), table, assumed]))
     if tradeoff := result.tradeoff_record:
         figure = Figure(charts(result).get("tradeoff"), "What each amount costs")
         blocks: list[Block] = [
@@ -104,6 +108,17 @@ def _draw(points: Sequence[Point], ax: "Axes") -> None:
     ax.set(xlabel="Remaining joint disparity", ylabel=f"{_MEASURES[measure]}, held out")
 
 
+def _unseen(result: RepairResult) -> Text:
+    """Next year's file may have another word for the same group."""
+    rows = result.rows.unseen_level
+    said = (
+        f"Caution: the fit never saw the level of {count(rows, 'row')} "
+        f"({percent(rows / max(result.rows.read, 1))}), so no cell's own map repairs them. Check "
+        "that the attributes are written as in the fitted table."
+    )
+    return Text(said * bool(rows), "caution")
+
+
 def _heading(result: RepairResult) -> str:
     settings, fitted = result.settings, result.fitted
     within = f" within {listing(settings.control)}" if settings.control else ""
@@ -124,6 +139,8 @@ def _effect(result: RepairResult) -> list[list[str]]:
 
 def _notes(result: RepairResult) -> list[str]:
     notes = [f"Mean squared change in the scores: {number(result.mean_squared_change)}."]
+    if result.settings.weight is not None:
+        notes.append(f"Means and disparities are weighted by {result.settings.weight}.")
     if hidden := result.fitted.protected:
         notes.append(
             f"The maps blur {count(hidden, 'score')}, which they would otherwise give away."
@@ -135,10 +152,9 @@ def _notes(result: RepairResult) -> list[str]:
         notes.append(f"No disparity is measured, as fewer than two cells have {least:,} rows.")
     else:
         notes.append("Disparities are plug-in values, which include sampling noise.")
-    if ties := result.left_by_ties:
+    if (ties := result.left_by_ties) > 0.01 * (result.before.disparity or 0):
         notes.append(f"Left by ties, in a full repair of the fitted rows: {number(ties)}.")
-        if ties > 0.01 * (result.before.disparity or 0):
-            notes.append("A cell's equal scores stay equal, unless `split_ties` (--split-ties).")
+        notes.append("A cell's equal scores stay equal, unless `split_ties` (--split-ties).")
     if result.out_of_range:
         scores = count(result.out_of_range, "score")
         notes.append(f"Extended in order beyond a map's outermost knots: {scores}.")
@@ -146,8 +162,9 @@ def _notes(result: RepairResult) -> list[str]:
 
 
 def _who(result: RepairResult) -> list[str]:
-    winners = result.winners
-    return [*winners.sentences(), winners.total_sentence()] if winners else []
+    if not (winners := result.winners):
+        return []
+    return [*winners.sentences(), winners.total_sentence(result.settings.weight)]
 
 
 def _rows(result: RepairResult) -> list[list[str]]:

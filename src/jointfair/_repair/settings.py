@@ -55,11 +55,11 @@ class _Attributes(Settings):
     )
 
 
-class RepairRecord(_Attributes, Policy, Fitting, shared.About):
+class RepairRecord(_Attributes, Policy, Fitting, shared.Weight, shared.About):
     """What the result of a repair records."""
 
 
-class RepairSettings(RepairRecord, shared.Score, shared.Weight, shared.Reading):
+class RepairSettings(RepairRecord, shared.Score, shared.Reading):
     """The keywords of `repair`."""
 
     outcome: Setting[str | None, str | None] = setting(

@@ -54,12 +54,16 @@ class Winners(Record, frozen=True):
     total_change: float | None  # as a share of the total before; None if a score is negative
     groups: tuple[GroupShift, ...]
 
-    def total_sentence(self) -> str:
-        before, after = (number(total, 5) for total in (self.total_before, self.total_after))
+    def total_sentence(self, weight: str | None = None) -> str:
+        before, after = (
+            fixed(total, 0) if 1e5 <= abs(total) < 1e15 else number(total, 5)
+            for total in (self.total_before, self.total_after)
+        )
         share = self.total_change
         relative = "" if share is None else f" ({fixed(100 * share, 2, sign=True)}%)"
         rows = count(self.rows, "row")
-        return f"Over {rows}, the total of the scores goes from {before} to {after}{relative}."
+        scores = "scores" if weight is None else f"scores, each times its {weight},"
+        return f"Over {rows}, the total of the {scores} goes from {before} to {after}{relative}."
 
     def sentences(self, lower_is_better: bool | None = None) -> list[str]:
         """The largest shown changes. Without a favourable direction, nobody is said to lose."""
@@ -71,9 +75,11 @@ class Winners(Record, frozen=True):
                 loses = (direction == "up") == lower_is_better
                 effect = "" if lower_is_better is None else " (a loss)" if loses else " (a gain)"
                 before, after = aligned([most.mean_before, most.mean_after])
+                name = names.of(most.levels)
+                whom = f"{len(moved):,} groups{effect}, most for {name}"
                 said.append(
-                    f"The mean score is shown to {verb} for {count(len(moved), 'group')}{effect}, "
-                    f"most for {names.of(most.levels)}: from {before} to {after}."
+                    f"The mean score is shown to {verb} for "
+                    f"{whom if len(moved) > 1 else name + effect}: from {before} to {after}."
                 )
         if self.groups and not said:
             said.append("No group's mean score is shown to change.")
@@ -81,9 +87,9 @@ class Winners(Record, frozen=True):
             (g for g in self.groups if g.less_accurate), key=lambda g: -(g.error_change or 0)
         )
         if worse:
+            among = f"{len(worse):,} groups, most for " * (len(worse) > 1)
             said.append(
-                f"Predictions are shown to be less accurate for {count(len(worse), 'group')}, most "
-                f"for {names.of(worse[0].levels)}."
+                f"Predictions are shown to be less accurate for {among}{names.of(worse[0].levels)}."
             )
         return said
 
