@@ -162,3 +162,16 @@ def test_a_share_of_nothing_is_not_called_one_of_the_largest():
             unclear += 1
             assert "largest share" not in said(result)
     assert unclear
+
+
+def test_a_group_that_is_worse_off_by_rank_alone_is_explained():
+    rng = np.random.default_rng(0)
+    group = np.repeat(["a", "b"], 1000)
+    score = rng.normal(size=2000) - 0.5 * (group == "a")
+    note = "its mean alone does not show it"
+    assert note not in jf.audit({"g": group, "s": score}, "s", "g").to_html()
+    score[:10] += 50
+    result = jf.audit({"g": group, "s": score}, "s", "g")
+    worse = result.cells.query("worse_off == True").iloc[0]
+    assert worse.g == "a" and worse.shift_low < 0 < worse.shift_high
+    assert note in " ".join(result.to_markdown().split())

@@ -134,3 +134,19 @@ def test_what_cannot_be_sketched_or_merged_is_named(tmp_path):
     for message, sketches in refusals.items():
         with pytest.raises(jf.InputError, match=message):
             jf.merge(sketches)
+
+
+def test_another_word_for_one_level_warns():
+    tables = [{"sex": [word, "M"] * 20, "score": range(k, 40 + k)} for k, word in enumerate("FFW")]
+    with pytest.warns(UserWarning, match="alone has 'W' in 'sex', and alone lacks 'F'"):
+        jf.merge([jf.sketch(table, "score", "sex") for table in tables], **PLUG_IN)
+
+
+@pytest.mark.parametrize("rate", [1, 4.3])
+def test_a_silo_in_another_currency_brings_a_caution(rate):
+    tables = [
+        {"sex": ["F", "M"] * 100, "score": [factor * (300 + k + shift) for k in range(200)]}
+        for shift, factor in enumerate([1, rate])
+    ]
+    result = jf.merge([jf.sketch(table, "score", "sex") for table in tables], **PLUG_IN)
+    assert ("differ more between silos" in str(result)) == (rate != 1)

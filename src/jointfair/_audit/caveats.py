@@ -35,6 +35,12 @@ def cautions(audit: AuditResult) -> list[str]:
     if audit.coverage and audit.coverage.groups:
         listed = listing((f"“{names.of(group.levels)}”" for group in audit.coverage.groups), 3)
         said.append(f"The gap leaves out most people in {listed}.")
+    if audit.split and audit.split.mixing > max(audit.joint_record.plug_in, audit.data.sd**2 / 10):
+        said.append(
+            "Scores differ more between silos than between groups, so the gap also reflects which "
+            "silos a group's people are in. Check that all use one scale, such as one currency, or "
+            "make the silo a control."
+        )
     if tail := audit.data.heavy_tail:
         said.append(
             f"{count(tail.rows, 'cluster' if audit.clusters else 'row')} hold "

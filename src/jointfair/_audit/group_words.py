@@ -90,6 +90,19 @@ class GroupWords:
             else words.get(group.direction or "", self.kind(group))
         )
 
+    def by_rank(self, groups: Sequence[r.Group]) -> str:
+        """A note for a table, if it calls a group worse or better off that its mean would not."""
+        unclear = any(
+            g.worse_off is not None
+            and g.shift_low is not None
+            and g.shift_low <= 0 <= (g.shift_high or 0)
+            for g in groups
+        )
+        return (
+            "A group whose interval includes 0 is worse or better off by its scores as a whole; "
+            "its mean alone does not show it."
+        ) * (unclear and not self.rates)
+
     def describe(self, group: r.Group) -> str:
         """A clause such as "Female, Asian (150 people) scores 0.31 on average, 0.19 below ..."."""
         size = self._of(group) + self.audit._people(group.n)

@@ -95,6 +95,7 @@ def _who(audit: AuditResult, words: GroupWords, figures: Charts) -> Iterator[Blo
     yield first_rows(rows, len(cells))
     yield Text.of(
         "Intervals hold for all the groups at once.",
+        words.by_rank(words.all()),
         "“Std. gap” is the group's distance from the barycenter in standard deviations, with noise "
         "removed." * ("Std. gap" in rows[0]),
         "“Most at rank” is the part of the group, from lowest to highest scorer, that differs most."
@@ -142,7 +143,7 @@ def _ratios(audit: AuditResult, words: GroupWords) -> Iterator[Block]:
                     each.ratio_high or each.ratio or 0,
                 )
             )
-        title = names[0] if len(names) == 1 else "Cell, lowest first"
+        title = names[0] if len(names) == 1 else "Cell, most clearly low first"
         yield first_rows(words.ratio_rows(title, ratios[:MOST_ROWS]), len(ratios))
 
 

@@ -45,6 +45,7 @@ def overview(audit: AuditResult) -> list[Block]:
         "The intervals allow for chance, and for having looked at "
         f"{count(len(words.all()), 'group')}."
     )
+    note = f"{note} {words.by_rank(shown[:_FIRST_PAGE_ROWS])}".strip()
     if not shown:
         shown = sorted(audit.level_records, key=lambda level: not level.sizeable)
         title, note = "The largest groups", "No group is shown to differ from the average."
