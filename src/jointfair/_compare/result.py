@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
-from msgspec import field
+from msgspec import UNSET, UnsetType, field
 
 from jointfair._audit.migration import from_version_1
 from jointfair._audit.result import AuditResult
@@ -99,7 +99,8 @@ class Comparison(Judged[ComparisonFigure], frozen=True, kw_only=True, tag="compa
     difference_records: tuple[Difference, ...] = field(name="differences")
     drift: tuple[Difference, ...] = ()  # from the first slice to the last, for each score
     accuracy_record: AccuracyRecord | None = field(default=None, name="accuracy")
-    clustered: bool = False  # rows that share an identifier, given or found, were taken together
+    # Whether rows that share an identifier, given or found, were taken together.
+    clustered: bool | UnsetType = UNSET
 
     _TABLES = ("differences", "shapley_differences", "group_changes", "accuracy", "rules")
 

@@ -230,7 +230,7 @@ class ComparisonWords:
     def assumption(self) -> str:
         """People who are once in each slice are clusters in no audit, but are across them."""
         settings = self.comparison.settings
-        if settings.cluster or self.comparison.clustered:
+        if settings.cluster or self.comparison.clustered is True:
             identifier = settings.cluster or "identifier"
             return f"Rows with the same {identifier} are taken to belong together."
         return independence(settings, None)
