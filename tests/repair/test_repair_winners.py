@@ -100,3 +100,10 @@ def test_another_word_for_a_level_is_the_first_thing_said():
     caution = f"Caution: the fit never saw the level of {(table.sex == 'F').sum()} rows"
     assert str(result).startswith(caution) and caution in result.to_html()
     assert "Caution" not in str(jf.repair(table, "score", "sex"))
+
+
+def test_a_loaded_or_evaluated_repair_names_its_weight(tmp_path):
+    jf.repair(people(), "score", "sex", save=tmp_path / "r.json")
+    result = jf.repair(people(), "score", load=tmp_path / "r.json", weight="w", about={"a": "b"})
+    assert (result.settings.weight, result.settings.about) == ("w", {"a": "b"})
+    assert evaluate(people())[0].settings.weight == "sample_weight"

@@ -1,6 +1,7 @@
 """A repair from one table to another."""
 
 import polars as pl
+from msgspec.structs import replace
 
 from jointfair._data.dataset import Dataset, Roles
 from jointfair._data.reading import read_dataset
@@ -63,6 +64,8 @@ def repair(data: object, settings: RepairSettings) -> RepairResult:
         tradeoff = (tradeoff_on if held_out else tradeoff_within)(fitted, policy, dataset)
     repaired = fitted.apply(dataset.score, fitted.cell_of(dataset), policy)
     result = assess(fitted, policy, dataset, repaired, tradeoff)
+    own = result.settings.as_saved(weight=settings.weight, about=settings.about)
+    result = replace(result, settings=own)  # a loaded repair has neither
     if settings.output is not None:
         _write(
             settings.output, source, dataset, pl.Series(column, repaired, nan_to_null=True), roles

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from msgspec import structs
 
 from jointfair._data.dataset import Dataset
 from jointfair._data.reading import dataset_of_arrays
@@ -161,7 +162,9 @@ class BarycenterRepair:
             raise InputError(NO_ROWS)
         repaired = fitted.apply(dataset.score, fitted.cell_of(dataset), policy)
         tradeoff = None if y is None else tradeoff_on(fitted, policy, dataset)
-        return assess(fitted, policy, dataset, repaired, tradeoff)
+        result = assess(fitted, policy, dataset, repaired, tradeoff)
+        weight = None if sample_weight is None else "sample_weight"
+        return structs.replace(result, settings=result.settings.as_saved(weight=weight))
 
     def save(self, path: StrPath) -> None:
         """Write the fitted repair as versioned JSON. A Generator in `rng` is saved as None."""
