@@ -11,10 +11,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
@@ -26,6 +28,7 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 _KERNEL_FOLDERS = ("_core", "_inference")
 _QUIET_SECONDS = 2.0  # a shorter job shows no progress bar
+_BATCH_ROWS = 1 << 18  # enough to be worth a thread
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     # Sums may be reordered so that they vectorize. NaN and infinity keep their meaning.
@@ -121,9 +124,23 @@ def run_batches(work: Callable[[Item], Out], batches: Sequence[Item], label: str
         pool.shutdown(cancel_futures=True)
 
 
-def slices(size: int, most: int = 1 << 18) -> list[slice]:
-    """Batches of rows. The default is long enough to be worth a thread."""
+def alongside(work: Callable[[], Out]) -> Callable[[], Out]:
+    """Start some work that takes one core, and return the call that waits for its outcome."""
+    pool = ThreadPoolExecutor(1)
+    outcome = pool.submit(work)
+    pool.shutdown(wait=False)
+    return outcome.result
+
+
+def slices(size: int, most: int = _BATCH_ROWS) -> list[slice]:
+    """Batches of rows."""
     return [slice(first, min(first + most, size)) for first in range(0, size, most)]
+
+
+def batches_of(work: np.ndarray, most: int = _BATCH_ROWS) -> list[slice]:
+    """Runs of items that each take about `most` rows' work, or hold one larger item."""
+    ends = np.flatnonzero(np.diff(np.cumsum(work) // most)) + 1
+    return [slice(*pair) for pair in pairwise([0, *ends.tolist(), len(work)])]
 
 
 def serial_blas() -> AbstractContextManager[object]:

@@ -1,6 +1,7 @@
 """An analysis as a labelled result: all that any view needs, and no row of input."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from jointfair._audit import attribution
 from jointfair._audit import records as r
 from jointfair._audit.analysis import Analysis, analyze
-from jointfair._audit.data_facts import data_facts
+from jointfair._audit.data_facts import data_facts, data_hash
 from jointfair._audit.group_analysis import GroupAnalysis, analyze_groups
 from jointfair._audit.group_records import group_records
 from jointfair._audit.impact_ratios import impact_ratios
@@ -23,6 +24,7 @@ from jointfair._inference.p_values import p_value
 from jointfair._inference.power import POWER, detectable
 from jointfair._inference.replicate_game import INTERSECTIONAL, JOINT, STANDARDIZED
 from jointfair._limits import MIN_GROUP, rejects
+from jointfair._runtime import alongside
 from jointfair._schema.records import Gap, Interval
 from jointfair._schema.verdicts import Coverage, overall
 
@@ -41,6 +43,7 @@ class Audit:
 def run_audit(cohort: Cohort, settings: AuditSettings) -> Audit:
     least, census = settings.min_shown, cohort.census
     shown, protected = cohort.shown(least)
+    digest = alongside(partial(data_hash, cohort, shown))
     analysis, listed = analyze(cohort, shown, settings), groupings_of(census)
     sample, exact, names = cohort.retained, analysis.exact, [c.name for c in census.attributes]
     in_rates = cohort.everyone.two_values is not None and sample.two_values is not None
@@ -81,7 +84,7 @@ def run_audit(cohort: Cohort, settings: AuditSettings) -> Audit:
         settings=settings.as_saved(bins=census.cuts),
         source=census.source,
         rows=cohort.rows,
-        data=data_facts(cohort, shown, analysis.tail, least),
+        data=data_facts(cohort, shown, analysis.tail, least, digest()),
         coding=census.coding_records(),
         coverage=coverage,
         clusters=census.clusters,

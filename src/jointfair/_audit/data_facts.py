@@ -11,7 +11,9 @@ from jointfair._data.cohort import Cohort
 from jointfair._inference.tails import Tail
 
 
-def data_facts(cohort: Cohort, shown: Sample, tail: Tail | None, least: int) -> r.DataFacts:
+def data_facts(
+    cohort: Cohort, shown: Sample, tail: Tail | None, least: int, digest: str
+) -> r.DataFacts:
     sample, values = cohort.retained, cohort.retained.two_values
     # Blocks that are small, or whose scores were changed, must not be given away by subtraction.
     share = shown.share
@@ -19,7 +21,7 @@ def data_facts(cohort: Cohort, shown: Sample, tail: Tail | None, least: int) -> 
         share = share * np.isin(np.arange(len(share)), shown.position[sample.position >= 0])
     mean = float(shown.center + share @ shown.means / share.sum())
     return r.DataFacts(
-        hash=_hash(cohort, shown),
+        hash=digest,
         mean=mean,
         sd=sample.variance**0.5,
         binary=values == (0, 1) or (not sample.variance and mean in (0, 1)),
@@ -36,7 +38,7 @@ def _heavy_tail(tail: Tail | None) -> r.HeavyTail | None:
     return r.HeavyTail(few[0], round(min(few[1], 1.0), 2)) if few else None
 
 
-def _hash(cohort: Cohort, shown: Sample) -> str:
+def data_hash(cohort: Cohort, shown: Sample) -> str:
     """SHA-256 of the audited columns as coded, in an order that the rows' own does not affect."""
     curves, census = shown.curves, cohort.census
     labels = [coding.labels for coding in census.controls + census.attributes]

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from jointfair._errors import InputError
 from jointfair._limits import MAX_CELLS
+from jointfair._runtime import run_batches, slices
 
 
 def combine(
@@ -21,16 +23,16 @@ def combine(
     number, known = np.zeros(len(codes[0]), np.int32), np.zeros((1, 0), np.int64)
     sizes = [int(column.max()) + 1 for column in codes]
     while known.shape[1] < len(codes):
-        shape = [len(known)]
-        for column, size in list(zip(codes, sizes, strict=True))[known.shape[1] :]:
-            span = size * math.prod(shape)
-            if span > min(room, 1 << 22):
+        shape, first = [len(known)], known.shape[1]
+        for size in sizes[first:]:
+            if size * math.prod(shape) > min(room, 1 << 22):
                 if len(shape) > 1:
                     break
                 number = number.astype(np.int64)
-            number *= size
-            np.add(number, column, out=number, casting="unsafe")
             shape.append(size)
+        run_batches(
+            partial(_extend, number, codes[first:], shape[1:]), slices(len(number)), "Cells"
+        )
         number, occupied = renumber(number, math.prod(shape))
         if limit is not None and len(occupied) > limit:
             raise InputError(
@@ -40,6 +42,21 @@ def combine(
         earlier, *added = np.unravel_index(occupied, shape)
         known = np.column_stack([known[earlier], *added])
     return number, known
+
+
+def _extend(number: np.ndarray, codes: Sequence[np.ndarray], sizes: list[int], rows: slice) -> None:
+    """Append a digit to `number` from each of the first columns of `codes`, in those bases."""
+    own = number[rows]
+    for column, size in zip(codes, sizes, strict=False):
+        own *= size
+        np.add(own, column[rows], out=own, casting="unsafe")
+
+
+def counted(codes: np.ndarray, size: int) -> tuple[list[slice], np.ndarray]:
+    """Some batches of rows, and (batches, size) how often each code is in each."""
+    batches = slices(len(codes), max(1 << 18, 16 * size))
+    counts = run_batches(lambda rows: np.bincount(codes[rows], None, size), batches, "Counting")
+    return batches, np.array(counts, np.int64).reshape(len(batches), size)
 
 
 def by_code(codes: np.ndarray) -> np.ndarray:
@@ -58,7 +75,7 @@ def renumber(keys: np.ndarray, span: int) -> tuple[np.ndarray, np.ndarray]:
         occupied, number = np.unique(keys, return_inverse=True)
         return number.astype(np.int32), occupied
     seen = np.zeros(span, bool)
-    seen[keys] = True
+    run_batches(lambda rows: seen.put(keys[rows], True), slices(len(keys)), "Cells")
     if seen.all():
         return keys.astype(np.int32, copy=False), np.arange(span)
     return (np.cumsum(seen, dtype=np.int32) - 1)[keys], np.flatnonzero(seen)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from jointfair._runtime import inlined, jit
+from jointfair._runtime import batches_of, inlined, jit, run_batches
 
 NONE = np.empty(0)  # stands for an absent array, so that each kernel is compiled once
 
@@ -86,9 +86,16 @@ class Curves:
     @cached_property
     def moments(self) -> np.ndarray:
         """(6, curves) as `_moments` defines them."""
-        out = np.empty((6, len(self)))
-        _moments(self.values, self.cumulative, self.cumulative_square, self.start, self.stop, out)
-        return out
+        out, arrays = (
+            np.empty((len(self), 6)),
+            (self.values, self.cumulative, self.cumulative_square),
+        )
+        run_batches(
+            lambda some: _moments(*arrays, self.start[some], self.stop[some], out[some]),
+            batches_of(self.stop - self.start),
+            "Measuring",
+        )
+        return out.T
 
     def means(self, center: float) -> np.ndarray:
         """Each curve's mean less `center`, which keeps their precision under a large offset."""
@@ -178,7 +185,7 @@ def _moments(
             mass = cumulative[i] - total if cumulative.size else 1.0
             total += mass
             first += mass * (values[i] - middle)
-        mean = out[0, g] = first / total
+        mean = out[g, 0] = first / total
         reached = second = fourth = squares = square_first = square_second = 0.0
         for i in range(start[g], stop[g]):
             mass = cumulative[i] - reached if cumulative.size else 1.0
@@ -190,5 +197,5 @@ def _moments(
             fourth += mass * (d * d) * (d * d)
             square_first += square * d
             square_second += square * d * d
-        out[1, g], out[2, g], out[3, g] = second / total, fourth, squares
-        out[4, g], out[5, g] = square_first, square_second
+        out[g, 1], out[g, 2], out[g, 3] = second / total, fourth, squares
+        out[g, 4], out[g, 5] = square_first, square_second

@@ -9,12 +9,12 @@ from functools import cached_property
 
 import numpy as np
 
-from jointfair._core.codes import combine
+from jointfair._core.codes import combine, counted
 from jointfair._core.design import Design
 from jointfair._core.piles import SQUARE, WHOLE_SQUARE, Piles, Tally, people_in
 from jointfair._core.quantiles import NONE, Curves
-from jointfair._core.sorting import ascending, sort
-from jointfair._runtime import jit
+from jointfair._core.sorting import ascending, gather, sort
+from jointfair._runtime import jit, run_batches
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Sample:
     rows: np.ndarray  # (blocks,)
     entries: np.ndarray  # (blocks,)
     count: np.ndarray  # (entries,) rows, or NONE if each is one
+    batches: tuple[list[slice], np.ndarray]  # of entries, as `counted` gives them for `block`
     piles: Piles | None = None
     tally: Tally | None = None  # if some cluster has several rows. Its weights are those of `mass`
 
@@ -56,20 +57,22 @@ class Sample:
         if weight is not None and rows is None and weight.min() == unit:
             weight = None
         values, order = sort(scores)
-        values += 0.0  # -0.0 and 0.0 are one score
+        values[np.searchsorted(values, 0) : np.searchsorted(values, 0, "right")] = 0.0  # not -0.0
         mass = squares = NONE
         if weight is not None:
             if (values[1:] == values[:-1]).any():
                 # Ties go by weight, so that no sum depends on the order of the rows.
                 order = ascending(scores, ascending(weight))
-            mass = weight[order] / unit
-            squares = mass**2 if square is None else square[order] / unit**2
+            mass = gather(weight, order) / unit
+            squares = mass**2 if square is None else gather(square, order) / unit**2
         elif rows is not None:
-            mass = rows[order].astype(float)
-        sorted_block = block.astype(np.min_scalar_type(len(levels)))[order].astype(np.int32)
-        piles, count = piles and piles[order], NONE if rows is None else rows[order]
+            mass = gather(rows, order).astype(float)
+
+        sorted_block = gather(block.astype(np.min_scalar_type(len(levels))), order).astype(np.int32)
+        piles, count = piles and piles[order], NONE if rows is None else gather(rows, order)
         del order
-        entries = np.bincount(block, minlength=len(levels))
+        batches = counted(sorted_block, len(levels))
+        entries = batches[1].sum(axis=0)
         counts = entries if rows is None else np.bincount(block, rows, len(levels)).astype(np.int64)
         position = np.arange(len(levels))
         whole = cls(
@@ -83,6 +86,7 @@ class Sample:
             counts,
             entries,
             count,
+            batches,
             piles,
             tally,
         )
@@ -130,6 +134,7 @@ class Sample:
             mass=mass,
             square=square,
             count=count,
+            batches=counted(self.block[order], len(self.position)),
             piles=piles,
         )
 
@@ -165,11 +170,20 @@ class Sample:
         running = (
             np.empty(sizes.sum()) if part.size else NONE for part in (self.mass, self.square)
         )
-        curves = Curves(np.empty(sizes.sum()), start, start.copy(), *running)
+        out = np.empty(sizes.sum()), next(running), next(running)
         target = np.append(group, -1)[self.position].astype(np.int64)
-        out = (curves.values, curves.cumulative, curves.cumulative_square)
-        _scatter((self.values, self.mass, self.square), self.block, target, start, curves.stop, out)
-        return curves
+        batches, cursors = [slice(None)], [start.copy()]
+        if not self.mass.size:  # no running sums, so each batch can start where the last will end
+            batches, counts = self.batches
+            ahead = np.cumsum(counts, axis=0) - counts
+            cursors = [start + np.bincount(target + 1, row)[1:].astype(np.int64) for row in ahead]
+
+        def deal(k: int) -> None:
+            values, mass, square = (x[batches[k]] for x in (self.values, self.mass, self.square))
+            _scatter((values, mass, square), self.block[batches[k]], target, start, cursors[k], out)
+
+        run_batches(deal, range(len(batches)), "Pooling")
+        return Curves(out[0], start, cursors[-1], out[1], out[2])
 
     @cached_property
     def curves(self) -> Curves:
@@ -256,7 +270,7 @@ def _scatter(
     values, mass, square = entries
     out_values, cumulative, cumulative_square = out
     for i in range(len(values)):
-        g = target[block[i]]
+        g = target[np.uint32(block[i])]
         if g < 0:
             continue
         at = stop[g]
@@ -269,5 +283,5 @@ def _scatter(
             cumulative[at] = total + mass[i]
             if square.size:
                 cumulative_square[at] = squares + square[i]
-        out_values[at] = values[i]
+        out_values[np.uint64(at)] = values[i]
         stop[g] = at + 1

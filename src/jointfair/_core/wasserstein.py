@@ -15,12 +15,10 @@ import numpy as np
 
 from jointfair._core.jumps import NEVER, ONE, WHOLE, enter, next_jump
 from jointfair._core.quantiles import Curves, locate
-from jointfair._runtime import jit, run_batches
+from jointfair._runtime import batches_of, jit, run_batches
 
-# Sizes that suit a processor's cache and a thread's overhead. They change speed and no result
-# beyond rounding; `benchmarks/speed.py` at 1M and 10M rows shows a bad choice.
+# A long sweep's unit of work. It changes speed and no result beyond rounding.
 _SPAN_STEPS = 1 << 15
-_BATCH_WORK = 1 << 18
 _ROUNDING = 1e-14  # a difference this small, relative to its terms, is zero
 
 # A curve's state in a sweep: its height and integrals; the probability, ∫Q̄ and ∫Q̄² at its last
@@ -84,8 +82,8 @@ def integrate(
         _sweep(steps_of, part, batch, (slot, factor, along), scratch, per_curve, energies)
         return per_curve, energies
 
-    work = np.cumsum((steps / cuts + members)[owner]) * (1 + groups / 8) // _BATCH_WORK
-    batches = np.split(spans, np.flatnonzero(np.diff(work)) + 1)
+    work = (steps / cuts + members)[owner] * (1 + groups / 8)
+    batches = [spans[some] for some in batches_of(work)]
     per_curve, energies = np.zeros((4, size, tiles)), np.zeros(directions + groups)
     for batch, found in zip(batches, run_batches(sweep, batches, "Measuring"), strict=True):
         per_curve[:, batch[0, 0] : batch[-1, 0] + batch[-1, 1]] += found[0]

@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from jointfair._core.codes import combine
+from jointfair._core.codes import combine, counted
 from jointfair._core.piles import PARTS, WHOLE_SQUARE, Tally
 from jointfair._data.clusters import TALLIES, tallies
 from jointfair._data.dataset import Coding, Dataset
@@ -41,8 +41,9 @@ class Census:
         block, codes = combine(columns)
 
         def rows(chosen: np.ndarray | slice) -> np.ndarray:
-            counts = None if dataset.count is None else dataset.count[chosen]
-            return np.bincount(block[chosen], counts, len(codes)).astype(np.int64)
+            if dataset.count is None:
+                return counted(block[chosen], len(codes))[1].sum(axis=0)
+            return np.bincount(block[chosen], dataset.count[chosen], len(codes)).astype(np.int64)
 
         unusable = np.flatnonzero(~usable)
         unscored = unusable[np.isnan(dataset.score[unusable])]

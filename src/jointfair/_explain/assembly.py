@@ -1,8 +1,7 @@
 """An audit of the score, and its joint disparity split over the features."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from jointfair._explain.settings import ExplainSettings
 from jointfair._explain.shifts import cell_shifts
 from jointfair._explain.sums import Sums, adding_up, feature_sums
 from jointfair._limits import MAX_WRITTEN_OUT
+from jointfair._runtime import alongside
 from jointfair._schema.records import Interval
 
 MAX_CELLS_BY_FEATURES = 2_000_000
@@ -40,10 +40,9 @@ def run_explain(inputs: Inputs, settings: ExplainSettings) -> ExplainResult:
     people = _written_out(inputs)
     each = cohort if people is inputs else Cohort.of(people.dataset, settings.min_cell)
     rng = np.random.default_rng([settings.rng, *cohort.retained.rows[:8].tolist()])
-    with ThreadPoolExecutor(1) as pool:  # ranking takes one core, beside the audit
-        ranking = pool.submit(Ranks.of, people, each, rng)
-        audit = run_audit(cohort, AuditSettings.of(settings, score=score, sensitive=sensitive))
-    table, sums, parts = _split(people, each, ranking.result(), audit, rng)
+    ranks = alongside(partial(Ranks.of, people, each, rng))
+    audit = run_audit(cohort, AuditSettings.of(settings, score=score, sensitive=sensitive))
+    table, sums, parts = _split(people, each, ranks(), audit, rng)
     plug_in = table.sum(axis=0)
     order = np.argsort(-np.abs(plug_in if parts is None else parts.values[:, 0]), kind="stable")
     return ExplainResult(

@@ -85,7 +85,14 @@ class Binned:
         sizes, totals = (np.rint(self.table.sum(axis=k)).astype(np.int64) for k in (1, 0))
         tables = np.empty((draws, *self.table.shape))
         if sizes.sum() > min(_ROWS_PER_ENTRY * self.table.size, _MOST_SHUFFLED):
-            _deal(totals, sizes, NORMAL_KNOTS, stream_seed(rng), np.empty(len(totals)), tables)
+            _deal(
+                totals,
+                sizes,
+                NORMAL_KNOTS,
+                stream_seed(rng),
+                np.empty((len(totals) + 2, draws)),
+                tables,
+            )
             return tables
         bins = np.repeat(np.arange(len(totals), dtype=np.uint16), totals)
         largest = int(sizes.argmax())
@@ -109,23 +116,29 @@ def _deal(
     left: np.ndarray,
     tables: np.ndarray,
 ) -> None:
-    """Fill `tables` (draws, blocks, bins) with these margins, entry by entry (Patefield, 1981)."""
-    state = seed[0]
-    for table in tables:
-        everyone = 0.0
+    """Fill `tables` (draws, blocks, bins) with these margins, entry by entry (Patefield, 1981).
+
+    An entry must wait for the one before it, so all the tables advance together. The rows of
+    `left` are what each bin has left, then what the block still wants and among how many.
+    """
+    state, everyone, wanted, among = seed[0], 0.0, len(totals), len(totals) + 1
+    for b in range(len(totals)):
+        everyone += totals[b]
+        for d in range(len(tables)):
+            left[b, d] = totals[b]
+    for s in range(len(sizes)):
+        for d in range(len(tables)):
+            left[wanted, d], left[among, d] = sizes[s], everyone
         for b in range(len(totals)):
-            left[b] = totals[b]
-            everyone += totals[b]
-        for s in range(len(sizes)):
-            wanted, among = float(sizes[s]), everyone
-            for b in range(len(totals)):
+            for d in range(len(tables)):
                 state += STEP
-                taken = hypergeometric(left[b], among, wanted, knots, scramble(state))
-                table[s, b] = taken
-                among -= left[b]
-                left[b] -= taken
-                wanted -= taken
-            everyone -= sizes[s]
+                taken = tables[d, s, b] = hypergeometric(
+                    left[b, d], left[among, d], left[wanted, d], knots, scramble(state)
+                )
+                left[among, d] -= left[b, d]
+                left[b, d] -= taken
+                left[wanted, d] -= taken
+        everyone -= sizes[s]
 
 
 @jit

@@ -14,6 +14,7 @@ NORMAL_KNOTS = np.array(
     [NormalDist().inv_cdf(p) for p in np.linspace(0, 1, 4097).clip(1.5e-5, 1 - 1.5e-5)]
 )
 _LEAST_NORMAL = 10.0  # variance
+_MOST_FACTORS = 64  # beyond, a quotient of factorials is quicker through their logarithms
 
 
 def stream_seed(rng: np.random.Generator) -> np.ndarray:
@@ -61,12 +62,14 @@ def hypergeometric(
     taken, rest = least, among - marked - drawn
     # At the least count, one entry of the two-by-two table is 0, and four factorials are left.
     a, b = (among - marked, among - drawn) if rest >= 0 else (marked, drawn)
-    chance = math.exp(
-        math.lgamma(a + 1)
-        + math.lgamma(b + 1)
-        - math.lgamma(abs(rest) + 1)
-        - math.lgamma(among + 1)
-    )
+    factors, top = among - max(a, b), min(a, b)
+    if factors <= _MOST_FACTORS:
+        chance = 1.0
+        for i in range(np.int64(factors)):
+            chance *= (top - i) / (among - i)
+    else:
+        above, below = math.lgamma(a + 1) + math.lgamma(b + 1), math.lgamma(abs(rest) + 1)
+        chance = math.exp(above - below - math.lgamma(among + 1))
     u = np.int64(bits >> np.uint64(11)) / 2.0**53 - chance
     while u > 0 and taken < most and chance > 1e-300:
         chance *= (marked - taken) * (drawn - taken) / ((taken + 1) * (rest + taken + 1))

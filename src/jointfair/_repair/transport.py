@@ -7,9 +7,7 @@ import numpy as np
 
 from jointfair._core.codes import members
 from jointfair._core.slices import prob_spans, starts
-from jointfair._runtime import run_batches
-
-_AT_ONCE = 1 << 17  # rows
+from jointfair._runtime import batches_of, run_batches
 
 
 @dataclass(frozen=True)
@@ -50,9 +48,7 @@ class Transport:
             repaired[rows] = moved
 
         present = np.flatnonzero(sizes)
-        batches = np.split(
-            present, np.flatnonzero(np.diff(np.cumsum(sizes)[present] // _AT_ONCE)) + 1
-        )
+        batches = [present[some] for some in batches_of(sizes[present])]
         run_batches(lambda cells: list(map(move, cells)), batches, "Repairing")
         return repaired
 
