@@ -40,7 +40,8 @@ ALLOWED = {
     **SHARED,
     **{name: {*SHARED, *others} for name, others in FEATURES.items()},
     "_loading": {*SHARED, *FEATURES},
-    "_cli": {"_settings", "_io", "_report", "_schema", *FEATURES},
+    "_head_start": {"_core", "_inference"},
+    "_cli": {"_head_start", "_settings", "_io", "_report", "_schema", *FEATURES},
     "__init__": {"_loading", "_schema", *FEATURES},
     "__main__": {"_cli"},
 }

@@ -1,3 +1,3 @@
-from jointfair._cli.app import main
+from jointfair._cli.app import program
 
-main()
+program()

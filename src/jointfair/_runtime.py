@@ -5,6 +5,7 @@ so neither do the results.
 """
 
 import functools
+import gc
 import hashlib
 import sys
 import time
@@ -26,6 +27,7 @@ Item = TypeVar("Item")
 Out = TypeVar("Out")
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
+THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 _KERNEL_FOLDERS = ("_core", "_inference")
 _QUIET_SECONDS = 2.0  # a shorter job shows no progress bar
 _BATCH_ROWS = 1 << 18  # enough to be worth a thread
@@ -37,7 +39,6 @@ _OPTIONS: dict[str, Any] = {
     "forceinline": True,
     # The rest leaves out code that no kernel needs, which the first run would wait for.
     "no_cfunc_wrapper": True,
-    "no_rewrites": True,
     "_nrt": False,
 }
 
@@ -53,7 +54,7 @@ def jit(function: Kernel) -> Kernel:
         try:
             kernel._cache = _Cache(function)
         except RuntimeError:
-            _CompileNotice.text = "compiling (no cache folder is writable; set NUMBA_CACHE_DIR)"
+            _Compiling.text = "compiling (no cache folder is writable; set NUMBA_CACHE_DIR)"
     return cast(Kernel, kernel)
 
 
@@ -62,6 +63,12 @@ def inlined(function: Kernel) -> Kernel:
     assert function.__module__.split(".")[1] in _KERNEL_FOLDERS
     register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function)
     return function
+
+
+def awaits_cache(kernel: Any) -> bool:
+    """Whether a kernel has a cache on disk, with nothing in it yet."""
+    cache = getattr(kernel, "_cache", None)
+    return isinstance(cache, _Cache) and cache.is_empty()
 
 
 @functools.cache
@@ -82,6 +89,12 @@ class _Cache(FunctionCache):
         super().__init__(function)  # type: ignore[no-untyped-call]
         self._cache_file._source_stamp = _source_stamp()
 
+    def is_empty(self) -> bool:
+        try:
+            return not self._cache_file._load_index()
+        except Exception:  # it is damaged
+            return True
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
             return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
@@ -95,26 +108,36 @@ class _Cache(FunctionCache):
             super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
 
-class _CompileNotice(event.Listener):
-    """Says once why the first run is slow. Numba raises the event only on a cache miss."""
+class _Compiling(event.Listener):
+    """Says once why the first run is slow. Numba raises the event only on a cache miss.
+
+    It also pauses the garbage collector, which would take a fifth of the time.
+    """
 
     text: str | None = "compiling for this machine; later runs skip this"
+    _paused_for: object = None
 
     def on_start(self, started: Any) -> None:
-        if _CompileNotice.text and started.data["dispatcher"].__module__.startswith("jointfair"):
-            print(f"jointfair: {_CompileNotice.text}", file=sys.stderr, flush=True)
-            _CompileNotice.text = None
+        if started.data["dispatcher"].__module__.startswith("jointfair"):
+            if _Compiling.text:
+                print(f"jointfair: {_Compiling.text}", file=sys.stderr, flush=True)
+                _Compiling.text = None
+            if gc.isenabled():
+                self._paused_for = started.data["dispatcher"]
+                gc.disable()
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if ended.data["dispatcher"] is self._paused_for:
+            self._paused_for = None
+            gc.enable()
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _Compiling())
 
 
 def run_batches(work: Callable[[Item], Out], batches: Sequence[Item], label: str) -> list[Out]:
     """`work` on every batch, on all cores, in order."""
-    threads = min(len(batches), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    threads = min(len(batches), THREADS)
     if threads < 2:
         return list(tracked(map(work, batches), len(batches), label))
     pool = ThreadPoolExecutor(threads)

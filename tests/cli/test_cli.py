@@ -136,7 +136,7 @@ def test_ctrl_c_stops_a_long_audit_and_writes_nothing(tmp_path):
     flags = [f"--sensitive=a{j}" for j in range(12)] + ["--n-bootstrap=100000", "--json=r.json"]
     start = (  # a shell that runs tests in the background would have the signal ignored
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "import jointfair._audit.api, jointfair._cli.app as app; print(flush=True); app.main()"
+        "import jointfair._audit.api, jointfair._cli.app as app; print(flush=True); app.program()"
     )
     command = [sys.executable, "-c", start, "audit", "a.parquet", "--score=score", *flags]
     with subprocess.Popen(

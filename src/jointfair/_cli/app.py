@@ -1,6 +1,9 @@
 """The commands, and the one place where bad input becomes a message."""
 
+import _thread
+import gc
 import sys
+import threading
 import warnings
 from typing import Annotated, Any
 
@@ -12,6 +15,8 @@ from jointfair._cli.emit import BAD_INPUT
 from jointfair._errors import InputError
 from jointfair._report.escaping import plain
 from jointfair._version import __version__
+
+_AUDITING = ("audit", "compare", "demo", "explain", "merge", "run")
 
 
 class _Switches:
@@ -34,6 +39,14 @@ class _Command(_Switches, TyperCommand):
         if self.name != "compare" and sum(a.split("=")[0] == "--score" for a in args) > 1:
             raise InputError("Give --score once. For several scores, use `jointfair compare`.")
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        if self.name not in _AUDITING:
+            return super().invoke(ctx)
+        from jointfair._head_start import head_start
+
+        with head_start():
+            return super().invoke(ctx)
 
 
 app = typer.Typer(
@@ -73,6 +86,25 @@ def main() -> None:
     except InputError as error:
         _say(error)
         sys.exit(BAD_INPUT)
+
+
+def program() -> None:
+    """`main`, as a process of its own."""
+    # It is short and makes few cycles. Searching them out would take a tenth of a small audit.
+    gc.set_threshold(100_000)
+    sys.unraisablehook = _keep_ctrl_c
+    try:
+        main()
+    finally:
+        gc.freeze()
+
+
+def _keep_ctrl_c(lost: Any) -> None:
+    """Python drops a Ctrl-C that lands in a callback, and the compiler has many."""
+    if isinstance(lost.exc_value, KeyboardInterrupt):
+        threading.Timer(0.01, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def _say(message: object) -> None:

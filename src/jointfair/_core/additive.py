@@ -78,7 +78,7 @@ class Additive:
 
     def _steps(self, inside: slice, loadings: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
         """One stratum's targets, sources and multiples, stage by stage."""
-        share, group = self.design.share[inside], self.group[inside] - self.group[inside.start]
+        share, group = self.design.share[inside], self.group[inside] - self.group[inside].min()
         used = self.dummies[inside].any(axis=0)
         (block, dummy), loadings = np.nonzero(self.dummies[inside][:, used]), loadings[used]
         level, axis = np.nonzero(loadings)

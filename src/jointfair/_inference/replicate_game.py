@@ -55,7 +55,7 @@ class Game:
         values = np.zeros((replicates, len(lattice.depth) + 2))
         variances = np.empty((replicates, len(self.precision)))
         rows = max((lattice.depth.max() + 1) * blocks, removal[3].max(initial=0))
-        _play(
+        play_replicates(
             curves,
             shares,
             root_width,
@@ -70,7 +70,7 @@ class Game:
 
 
 @jit
-def _play(
+def play_replicates(
     curves: np.ndarray,
     shares: np.ndarray,
     root_width: np.ndarray,
