@@ -1,6 +1,6 @@
-"""On a command's first audit, a second process compiles the bootstrap's kernels into the cache.
+"""On a command's first audit, a second process compiles half of the kernels into the cache.
 
-Numba compiles on one core, and an audit needs these kernels last. Nothing waits for the process:
+Numba compiles on one core, and an audit needs that half late. Nothing waits for the process:
 if it is late or fails, the audit compiles them itself.
 """
 
@@ -13,9 +13,10 @@ import numpy as np
 
 from jointfair._core.design import Design
 from jointfair._core.lattice import Lattice
-from jointfair._core.quantiles import equal_steps
+from jointfair._core.quadrature import Quadrature
+from jointfair._inference.null_distances import Distances, Nodes
+from jointfair._inference.null_tables import Binned
 from jointfair._inference.replicate_game import Game, play_replicates
-from jointfair._inference.row_resampling import Spacings
 from jointfair._runtime import THREADS, awaits_cache
 
 
@@ -34,12 +35,16 @@ def head_start() -> Iterator[None]:
 
 
 def rehearse() -> None:
-    """One replicate of two cells, with the types of a real one."""
-    share, one = np.full(2, 0.5), np.ones(1)
-    design = Design(np.zeros(2, np.int64), np.arange(2)[:, None], share)
+    """One draw of two cells, with the types of a real one, in the order that an audit needs."""
+    share, one, cells = np.full(2, 0.5), np.ones(1), np.arange(2)
+    binned = Binned(np.ones((2, 1)), np.zeros((1, 6)), one, None, None, one)
+    distances = Distances.of(binned, share, cells[None], 1.0, Nodes.of(Quadrature.grid(1)))
+    distances.add([binned.table[None]], np.zeros((1, 5, 2)))
+    binned.draw(1, np.random.default_rng(0))
+
+    design = Design(np.zeros(2, np.int64), cells[:, None], share)
     game = Game.of(design, Lattice.complete(design), None, one)
     game.play(np.zeros((1, 2, 1)), share[None], one)
-    Spacings.of(equal_steps(np.zeros((2, 3))), share, one / 2).draw(1, np.random.default_rng(0))
 
 
 if __name__ == "__main__":

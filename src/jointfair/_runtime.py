@@ -137,6 +137,8 @@ event.register("numba:compile", _Compiling())
 
 def run_batches(work: Callable[[Item], Out], batches: Sequence[Item], label: str) -> list[Out]:
     """`work` on every batch, on all cores, in order."""
+    if len(batches) == 1:
+        return [work(batches[0])]
     threads = min(len(batches), THREADS)
     if threads < 2:
         return list(tracked(map(work, batches), len(batches), label))
@@ -147,8 +149,10 @@ def run_batches(work: Callable[[Item], Out], batches: Sequence[Item], label: str
         pool.shutdown(cancel_futures=True)
 
 
-def alongside(work: Callable[[], Out]) -> Callable[[], Out]:
-    """Start some work that takes one core, and return the call that waits for its outcome."""
+def alongside(work: Callable[[], Out], rows: int) -> Callable[[], Out]:
+    """The call that gives the outcome of some work. On many `rows`, it starts now, on one core."""
+    if rows < _BATCH_ROWS // 8:
+        return work
     pool = ThreadPoolExecutor(1)
     outcome = pool.submit(work)
     pool.shutdown(wait=False)

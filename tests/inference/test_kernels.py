@@ -3,14 +3,17 @@
 import naive
 import numpy as np
 import pytest
-from samples import codes, people
+from samples import codes, names, people
 from scipy import stats
 
+import jointfair as jf
 from jointfair._core.codes import combine
 from jointfair._core.groups import all_groupings
 from jointfair._core.lattice import Lattice
 from jointfair._core.piles import Piles
 from jointfair._core.sample import Sample
+from jointfair._head_start import rehearse
+from jointfair._inference import null_distances, null_tables, permutation, replicate_game
 from jointfair._inference.permutation import permute
 from jointfair._inference.piles import PileResampler, multipliers
 from jointfair._inference.random import NORMAL_KNOTS, hypergeometric
@@ -91,3 +94,39 @@ def test_hypergeometric_draws_have_scipys_law(marked, among, drawn):
     values, times = np.unique(counts, return_counts=True)
     expected = stats.hypergeom.cdf(values, among, marked, drawn)
     assert np.abs(np.cumsum(times) / len(bits) - expected).max() < 0.001
+
+
+def test_no_draw_under_clusters_repeats_when_tables_are_drawn_a_few_at_a_time(monkeypatch):
+    monkeypatch.setattr(permutation, "_BATCH_ENTRIES", 1000)
+    monkeypatch.setattr(permutation, "larger_of", lambda flipped, thinned: flipped)
+    table = people(3000) | {"id": np.arange(3000) // 2}
+    draws = jf.audit(
+        table, "score", names(table), cluster="id", n_permutations=99
+    ).joint_record.null
+    assert len(set(draws.draws)) == 99
+
+
+def test_the_rehearsal_compiles_the_types_that_an_audit_uses():
+    kernels = null_distances._add, null_tables._shuffle, replicate_game.play_replicates
+    jf.audit(table := people(), "score", names(table))
+    before = [kernel.signatures for kernel in kernels]
+    rehearse()
+    assert [kernel.signatures for kernel in kernels] == before
+
+
+def test_the_game_on_replicates_with_strata_and_missing_cells():
+    table, rng = people(900, levels=(3, 4, 3)), np.random.default_rng(1)
+    block, levels = combine([np.arange(900) % 3, *codes(table).T])
+    sample = Sample.of(table["score"], block, levels[:, 0], levels[:, 1:])
+    sample = sample.only(rng.random(len(levels)) < 0.6)
+    curves = np.sort(rng.normal(size=(len(sample.rows), 4)))
+    game = Game.of(sample.design, Lattice.complete(sample.design), None, sample.precision)
+    values = game.play(curves[None] / 2, sample.share[None].copy(), np.full(4, 0.5))[0][0]
+    twins = [
+        naive.Audit(
+            curves[own].ravel(), sample.levels[own].repeat(4, 0), sample.share[own].repeat(4)
+        )
+        for own in sample.stratum == np.arange(3)[:, None]
+    ]
+    each = [[twin.joint, twin.intersectional()] for twin in twins]
+    assert values[[JOINT, INTERSECTIONAL]] == pytest.approx(sample.design.stratum_share @ each)

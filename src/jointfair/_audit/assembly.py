@@ -43,7 +43,7 @@ class Audit:
 def run_audit(cohort: Cohort, settings: AuditSettings) -> Audit:
     least, census = settings.min_shown, cohort.census
     shown, protected = cohort.shown(least)
-    digest = alongside(partial(data_hash, cohort, shown))
+    digest = alongside(partial(data_hash, cohort, shown), len(shown.values))
     analysis, listed = analyze(cohort, shown, settings), groupings_of(census)
     sample, exact, names = cohort.retained, analysis.exact, [c.name for c in census.attributes]
     in_rates = cohort.everyone.two_values is not None and sample.two_values is not None

@@ -28,7 +28,7 @@ class Design:
 
     def groups(self, attributes: Sequence[int]) -> np.ndarray:
         """The blocks numbered by their stratum and their levels of `attributes`."""
-        return combine([self.stratum, *(self.levels[:, j] for j in attributes)])[0]
+        return combine([self.stratum, *self.levels.T[list(attributes)]])[0]
 
     def stratum_means(self, values: np.ndarray) -> np.ndarray:
         """(strata,) the share-weighted mean of each stratum's block `values`."""
@@ -36,4 +36,4 @@ class Design:
 
     def varies(self, attribute: int) -> bool:
         """Whether any stratum holds two levels of the attribute, so that they can be compared."""
-        return bool(self.groups([attribute]).max() > self.stratum[-1])
+        return bool(np.diff(self.levels[:, attribute])[np.diff(self.stratum) == 0].any())

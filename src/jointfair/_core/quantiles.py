@@ -46,9 +46,9 @@ class Curves:
     def index(self, probs: np.ndarray) -> np.ndarray:
         """Where in `values` each curve is at `probs`, which are (k,) or (curves, k)."""
         # A probability on a step takes the lower value, whichever way rounding has moved the step.
-        nudged = np.broadcast_to(probs, (len(self), probs.shape[-1])) - 1e-13
-        index = np.empty(nudged.shape, np.int64)
-        _locate_all(self.cumulative, self.start, self.stop, np.ascontiguousarray(nudged), index)
+        index = np.empty((len(self), probs.shape[-1]), np.int64)
+        nudged = np.subtract(probs, 1e-13, out=np.empty(index.shape))
+        _locate_all(self.cumulative, self.start, self.stop, nudged, index)
         return index
 
     def at(self, probs: np.ndarray) -> np.ndarray:

@@ -40,7 +40,7 @@ def run_explain(inputs: Inputs, settings: ExplainSettings) -> ExplainResult:
     people = _written_out(inputs)
     each = cohort if people is inputs else Cohort.of(people.dataset, settings.min_cell)
     rng = np.random.default_rng([settings.rng, *cohort.retained.rows[:8].tolist()])
-    ranks = alongside(partial(Ranks.of, people, each, rng))
+    ranks = alongside(partial(Ranks.of, people, each, rng), len(people.dataset.score))
     audit = run_audit(cohort, AuditSettings.of(settings, score=score, sensitive=sensitive))
     table, sums, parts = _split(people, each, ranks(), audit, rng)
     plug_in = table.sum(axis=0)

@@ -70,6 +70,10 @@ class Grouping:
 
     def find(self, codes: np.ndarray) -> np.ndarray:
         """The group that has each row of `codes` (n, attributes concerned), or -1."""
+        if np.array_equal(codes, self.codes):
+            return np.arange(len(codes))
+        if np.array_equal(codes, self.codes[self.of_block]):
+            return self.of_block.astype(np.int64)
         number = combine(list(np.vstack([self.codes, codes]).T), limit=None)[0]
         known = np.full(number.max() + 1, -1)
         known[number[: len(self.codes)]] = np.arange(len(self.codes))

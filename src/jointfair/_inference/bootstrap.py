@@ -67,6 +67,8 @@ def bootstrap(
     root_width = np.sqrt(quadrature.widths)
     unseen = np.sqrt(unseen_noise(sample, grid) / len(root_width))[:, None]
     center = (sample.center + sample.design.stratum_means(sample.means))[sample.stratum, None]
+    # Both in full, as NumPy is slow to broadcast along short rows.
+    center, scale = (np.zeros((blocks, len(root_width))) + x for x in (center, root_width))
     slope = sample.design.stratum_share * explained * game.precision
     # A batch of a small problem takes so little time that setting it up would count.
     small = len(game.lattices) == 1 and blocks * len(root_width) <= 2048
@@ -83,7 +85,7 @@ def bootstrap(
         for done in range(0, count, at_once):
             quantiles, shares = replicates.draw(min(at_once, count - done), stream)
             quantiles -= center
-            quantiles *= root_width
+            quantiles *= scale
             values, variance = game.play(quantiles, shares, root_width, turn)
             full.append(values)
             variances.append(variance)

@@ -1,27 +1,81 @@
 """How far each group is from its barycenter, given a table of blocks by score bins."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 import numpy as np
 
+from jointfair._core.quadrature import Quadrature
+from jointfair._inference.null_tables import Binned
 from jointfair._runtime import inlined, jit
 
-# The layers of what `add_distances` adds to. Each is the group's share times the named quantity.
+# The layers of what `Distances.add` adds to. Each is the group's share times the named quantity.
 SCORES, STANDARDIZED, RANKS, MEAN_RANK, RANK_SHIFT = range(5)
 _GUIDES = 4096  # far more than the nodes, so a search from one seldom takes a step
 _ONE = np.uint64(1)  # unsigned indexes spare Numba its check for negative ones
 
 
-def guided(nodes: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A quadrature as `add_distances` takes it, with how many nodes lie under each even step.
+@dataclass(frozen=True)
+class Nodes:
+    """A quadrature, arranged for finding how many of its nodes lie under a probability."""
 
-    A node on a bin's edge belongs to the lower bin, whichever way rounding has moved the edge.
-    """
-    nudged = np.append(nodes - 1e-13, np.inf)
-    guide = np.searchsorted(nudged, np.arange(_GUIDES + 1) / _GUIDES).astype(np.uint16)
-    return nudged, widths, guide
+    nudged: np.ndarray  # (nodes + 1,) a little lower, so that one on a bin's edge is in that bin
+    widths: np.ndarray
+    guide: np.ndarray  # that count at even steps of probability
+
+    @classmethod
+    def of(cls, quadrature: Quadrature) -> "Nodes":
+        nudged = np.append(quadrature.nodes() - 1e-13, np.inf)
+        guide = np.searchsorted(nudged, np.arange(_GUIDES + 1) / _GUIDES)
+        return cls(nudged, quadrature.widths, guide.astype(np.uint16))
+
+
+@dataclass(frozen=True)
+class Distances:
+    """Within one stratum, for the groups of several groupings."""
+
+    binned: Binned
+    share: np.ndarray  # (blocks,)
+    layout: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # see `_add`
+    precision: float  # one over the score's variance
+    nodes: Nodes
+
+    @classmethod
+    def of(
+        cls, binned: Binned, share: np.ndarray, group: np.ndarray, precision: float, nodes: Nodes
+    ) -> "Distances":
+        """`group` is (groupings, blocks). Each grouping's numbers follow the last one's."""
+        present, local = np.unique(group.ravel(), return_inverse=True)
+        own_share = np.bincount(local, np.tile(share, len(group)))
+        local = local.reshape(group.shape).astype(np.uint32)
+        first = np.append(local.min(axis=1), len(present)).astype(np.uint32)
+        return cls(
+            binned, share, (local, first, present.astype(np.uint32), own_share), precision, nodes
+        )
+
+    def add(self, drawn: Iterable[np.ndarray], out: np.ndarray) -> None:
+        """Add the stratum's part to `out` (draws, 5, all groups).
+
+        The tables are `drawn` a few at a time, as (some draws, blocks, bins).
+        """
+        binned, nodes = self.binned, self.nodes
+        groups, n_bins, n_nodes = len(self.layout[2]), len(binned.middle), len(nodes.widths)
+        scratch = (
+            np.empty((groups, n_bins + 1)),
+            np.empty((groups, 3, n_nodes)),
+            np.empty((3, n_nodes)),
+            np.empty(n_bins + 1),
+            np.empty(n_nodes + 1, np.uint32),
+        )
+        bins = binned.ends, binned.middle, self.precision
+        quadrature = nodes.nudged, nodes.widths, nodes.guide
+        for tables in drawn:
+            _add(tables, self.share, self.layout, bins, quadrature, scratch, out)
+            out = out[len(tables) :]
 
 
 @jit
-def add_distances(
+def _add(
     tables: np.ndarray,
     block_share: np.ndarray,
     layout: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
@@ -30,7 +84,8 @@ def add_distances(
     scratch: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     out: np.ndarray,
 ) -> None:
-    """Add one stratum's part to `out` (5, draws, all groups), from `tables` (draws, blocks, bins).
+    """The `layout` is each block's group in each grouping, where each grouping's groups begin,
+    their columns in `out` and their shares.
 
     A group's rows lie evenly within each bin, which gives its quantiles on three scales: scores,
     their normal scores, and normal scores with ties spread out. Then:
@@ -118,11 +173,11 @@ def add_distances(
                     shift = 0.0
                 elif shift * shift > excess * excess:
                     shift = excess
-                out[SCORES, draw, column] += share[g] * raw
-                out[STANDARDIZED, draw, column] += share[g] * raw * precision
-                out[RANKS, draw, column] += share[g] * (ranked if ranked < spread else spread)
-                out[MEAN_RANK, draw, column] += share[g] * excess
-                out[RANK_SHIFT, draw, column] += share[g] * shift
+                out[draw, SCORES, column] += share[g] * raw
+                out[draw, STANDARDIZED, column] += share[g] * raw * precision
+                out[draw, RANKS, column] += share[g] * (ranked if ranked < spread else spread)
+                out[draw, MEAN_RANK, column] += share[g] * excess
+                out[draw, RANK_SHIFT, column] += share[g] * shift
 
 
 @inlined

@@ -19,9 +19,14 @@ def best_of(statistics: np.ndarray) -> np.ndarray:
     Taking the best of each draw as well pays for the choice exactly (Tippett's method). The
     statistics' own sizes break ties, so the least possible p-value is still 1 / (1 + draws).
     """
-    least = np.min([p_value(column, column) for column in statistics.T], axis=0)
-    roots = np.sqrt(statistics[:, 1:])  # not the first, which one outlier can dominate
-    sd = roots.std(axis=0)
-    z = ((roots - roots.mean(axis=0)) / np.where(sd > 0, sd, 1)).max(axis=1)
+    columns = np.ascontiguousarray(statistics.T)
+    least = np.ones(len(statistics))
+    for column in columns:
+        order = column.argsort()  # searches in ascending order are the quickest
+        least[order] = np.minimum(least[order], p_value(column[order], column[order]))
+    roots = np.sqrt(columns[1:])  # not the first, which one outlier can dominate
+    roots -= roots.mean(axis=1, keepdims=True)
+    sd = np.sqrt((roots**2).mean(axis=1, keepdims=True))
+    z = (roots / np.where(sd > 0, sd, 1)).max(axis=0)
     # The next rank is about 1 / (rank + 1) away, and a tie-break must not reach it.
     return -np.log(least) + (z / (1 + np.abs(z)) + 1) / (2 * (least * len(least) + 1))

@@ -12,11 +12,10 @@ from jointfair._inference import null_distances as layers
 from jointfair._inference.clustered_null import Flipped, clustered_nulls, larger_of
 from jointfair._inference.null_tables import Binned
 from jointfair._inference.random import split_draws
-from jointfair._runtime import run_batches
+from jointfair._runtime import run_batches, slices
 
-_BATCH = 128
-_BATCH_ENTRIES = 1 << 21  # of tables, held at once
-_STEPS = 16  # of that size in a batch, each of which keeps sums for every group
+_LEAST_BATCH, _BATCH = 16, 128  # draws
+_BATCH_ENTRIES = 1 << 21  # of tables, or of distances, held at once
 _MOST_EVEN_BINS = 48  # with these, the statistic is within a few percent of the plug-in value
 
 
@@ -56,46 +55,39 @@ def permute(
         stepped = (np.diff(probes) == 0)[pooled.mass > 2 * size].any()
         rows, count = pooled.effective_rows / blocks, min(4 * size, 512) if stepped else size
         quadrature = Quadrature.for_noise(pooled, sample.design.stratum_share, rows, count)
-    nodes = layers.guided(quadrature.nodes(), quadrature.widths)
+    nodes = layers.Nodes.of(quadrature)
 
     first_group = np.cumsum([0] + [len(grouping.rows) for grouping in groupings])
     group = np.array([grouping.of_block for grouping in groupings]) + first_group[:-1, None]
     clustered, edges = sample.tally is not None, np.append(0, np.cumsum(blocks))
     exchangeable = not clustered and not sample.square.size
-    strata, layouts = [], {}
+    strata, compared = [], {}
     for c in range(len(blocks)) if clustered else np.flatnonzero(blocks > 1).tolist():
         inside, even_bins = slice(edges[c], edges[c + 1]), min(size, _MOST_EVEN_BINS)
         own = pooled[c : c + 1], sample.curves[inside], sample.people[inside]
         strata.append(Binned.of(*own, even_bins, exchangeable))
-        present, local = np.unique(group[:, inside].ravel(), return_inverse=True)
-        own_share = np.bincount(local, np.tile(sample.share[inside], len(groupings)))
-        first = np.searchsorted(present, first_group)
         if blocks[c] > 1:
-            slots = local.reshape(len(groupings), -1).astype(np.uint32)
-            layout = slots, first.astype(np.uint32), present.astype(np.uint32), own_share
-            layouts[len(strata) - 1] = layout, sample.share[inside], float(precision[c])
+            compared[len(strata) - 1] = layers.Distances.of(
+                strata[-1], sample.share[inside], group[:, inside], float(precision[c]), nodes
+            )
+
     share = np.concatenate([grouping.share for grouping in groupings])
     negligible = np.array([1e-20 * sample.variance, 1e-18, 1e-18])
+
+    at_once = max(_BATCH_ENTRIES // max((b.table.size for b in strata), default=1), 1)
 
     def run(
         nulls: Sequence[Binned | Flipped], stream: np.random.Generator | None, search: np.ndarray
     ) -> tuple[np.ndarray, ...]:
         """Fills some draws of `search`, and gives their audits and the sums of their distances."""
-        count = len(search)
-        out = np.zeros((5, count, len(share)))
-        for k, (layout, block_share, own_precision) in layouts.items():
-            binned = strata[k]
-            tables = binned.table[None] if stream is None else nulls[k].draw(count, stream)
-            groups, n_bins, n_nodes = len(layout[2]), len(binned.middle), len(nodes[1])
-            scratch = (
-                np.empty((groups, n_bins + 1)),
-                np.empty((groups, 3, n_nodes)),
-                np.empty((3, n_nodes)),
-                np.empty(n_bins + 1),
-                np.empty(n_nodes + 1, np.uint32),
-            )
-            bins = (binned.ends, binned.middle, own_precision)
-            layers.add_distances(tables, block_share, layout, bins, nodes, scratch, out)
+        out, steps = np.zeros((len(search), 5, len(share))), slices(len(search), at_once)
+        # A step has its own stream, which `Flipped` does not move on from stratum to stratum.
+        streams = [] if stream is None else stream.spawn(len(steps))
+        for k, distances in compared.items():
+            counts = (step.stop - step.start for step in steps)
+            drawn = map(nulls[k].draw, counts, streams) if streams else [strata[k].table[None]]
+            distances.add(drawn, out)
+        out = out.swapaxes(0, 1)
         energy = np.stack(
             [out[layers.SCORES], out[layers.RANKS], out[layers.MEAN_RANK] ** 2 / share], -1
         )
@@ -110,17 +102,15 @@ def permute(
         )
 
     def under(nulls: Sequence[Binned | Flipped]) -> Null:
-        at_once = max(_BATCH_ENTRIES // max([5 * len(share), *(b.table.size for b in strata)]), 1)
-        batches = [(1, None), *split_draws(draws, rng, min(_BATCH, _STEPS * at_once))]
+        most = int(np.clip(_BATCH_ENTRIES // (5 * len(share)), _LEAST_BATCH, _BATCH))
+        batches = split_draws(draws, rng, most)
         search = np.empty((1 + draws, len(share), 2), np.float32)  # the largest array of an audit
-        outs = np.split(search, np.cumsum([count for count, _ in batches]))
-
-        def batch(k: int) -> tuple[np.ndarray, np.ndarray]:
-            steps = np.array_split(outs[k], -(-len(outs[k]) // at_once))
-            audits, sums = zip(*(run(nulls, batches[k][1], out) for out in steps), strict=True)
-            return np.concatenate(audits), np.sum(sums, axis=0)
-
-        audits, sums = zip(*run_batches(batch, range(len(batches)), "Permutations"), strict=True)
+        outs = np.split(search[1:], np.cumsum([count for count, _ in batches]))
+        own = run(nulls, None, search[:1])
+        drawn = run_batches(
+            lambda k: run(nulls, batches[k][1], outs[k]), range(len(batches)), "Permutations"
+        )
+        audits, sums = zip(own, *drawn, strict=True)
         mean, square = np.sum(sums[1:], axis=0) / draws
         sd = np.sqrt(np.maximum(square - mean**2, 0))
         return Null(np.concatenate(audits), search, sums[0][0], mean, sd)

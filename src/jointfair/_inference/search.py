@@ -20,11 +20,11 @@ def search_groups(
     shift, columns = observed.copy(), np.flatnonzero(searched)
     for first in range(0, len(columns), _AT_ONCE):
         chosen = columns[first : first + _AT_ONCE]
-        part = statistics[:, chosen].astype(float)
-        part -= part.mean(axis=0)
-        sd = np.sqrt((part**2).mean(axis=0))
-        part /= np.where(sd > 1e-7, sd, np.inf)
-        studentized = np.maximum(part[..., 0], np.abs(part[..., 1]))
-        observed[chosen], shift[chosen] = studentized[0], part[0, :, 1]
-        largest = np.maximum(largest, studentized.max(axis=1))
+        part = np.ascontiguousarray(statistics[:, chosen].T, float)  # (2, groups, 1 + draws)
+        part -= part.mean(axis=2, keepdims=True)
+        sd = np.sqrt(np.einsum("kgd,kgd->kg", part, part) / len(statistics))
+        part *= 1 / np.where(sd > 1e-7, sd, np.inf)[..., None]
+        studentized = np.maximum(part[0], np.abs(part[1]))
+        observed[chosen], shift[chosen] = studentized[:, 0], part[1, :, 0]
+        largest = np.maximum(largest, studentized.max(axis=0))
     return np.where(searched, p_value(largest, np.nan_to_num(observed)), np.nan), observed, shift
