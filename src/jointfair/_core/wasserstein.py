@@ -155,7 +155,8 @@ def _sweep(
     directions = along.shape[1]
     for t in range(len(spans)):
         first, size, piece, pieces = spans[t, 0], spans[t, 1], spans[t, 2], spans[t, 3]
-        width, leaves = 1 / pieces, ONE
+        low, high, leaves = piece / pieces, (piece + 1) / pieces, ONE
+        width = high - low
         while leaves < np.uint64(size):
             leaves += leaves
         whose = leaves - ONE
@@ -167,7 +168,7 @@ def _sweep(
         center = offset = 0.0
         for i in range(size):
             a, b = start[first + i], stop[first + i]
-            ends[0], ends[1] = piece / pieces, (piece + 1) / pieces
+            ends[0], ends[1] = low, high
             locate(cumulative, a, b, ends, steps)
             center = center if i else values[steps[0]]
             offset += part[first + i] * (values[steps[0]] - center)
