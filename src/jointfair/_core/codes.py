@@ -1,7 +1,7 @@
 """Combinations of integer codes, numbered without gaps."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -57,6 +57,19 @@ def counted(codes: np.ndarray, size: int) -> tuple[list[slice], np.ndarray]:
     batches = slices(len(codes), max(1 << 18, 16 * size))
     counts = run_batches(lambda rows: np.bincount(codes[rows], None, size), batches, "Counting")
     return batches, np.array(counts, np.int64).reshape(len(batches), size)
+
+
+def totals_by(
+    codes: np.ndarray, size: int, terms: Callable[[slice], Sequence[np.ndarray | None]]
+) -> np.ndarray:
+    """(terms, size) sums by code of the `terms` of each batch of rows. None counts the rows."""
+
+    def add(rows: slice) -> list[np.ndarray]:
+        own = codes[rows].astype(np.intp, copy=False)
+        return [np.bincount(own, term, size) for term in terms(rows)]
+
+    batches = slices(len(codes), max(1 << 16, 16 * size)) or [slice(0)]
+    return np.sum(run_batches(add, batches, "Adding"), axis=0, dtype=float)
 
 
 def by_code(codes: np.ndarray) -> np.ndarray:

@@ -27,6 +27,7 @@ def sort(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def gather(values: np.ndarray, order: np.ndarray) -> np.ndarray:
     """`values[order]`, on all cores."""
+    values = np.ascontiguousarray(values)  # or each batch would copy it all
     out = np.empty((len(order), *values.shape[1:]), values.dtype)
     run_batches(
         lambda part: values.take(order[part], 0, out[part], "wrap"), slices(len(order)), "Sorting"

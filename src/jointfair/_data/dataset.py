@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from jointfair._core.piles import Piles
+from jointfair._core.sorting import gather
 from jointfair._schema.source import DataSource
 from jointfair._settings.fields import Settings
 
@@ -140,7 +141,7 @@ class Dataset:
         """Some of the entries, under the same codings."""
         return replace(
             self,
-            scores={name: column[chosen] for name, column in self.scores.items()},
+            scores={name: _rows(column, chosen) for name, column in self.scores.items()},
             attributes=tuple(column[chosen] for column in self.attributes),
             controls=tuple(column[chosen] for column in self.controls),
             covariates=tuple(column[chosen] for column in self.covariates),
@@ -160,7 +161,14 @@ _Column = TypeVar("_Column", np.ndarray, Categorical, Piles)
 
 
 def _take(column: _Column | None, chosen: np.ndarray) -> _Column | None:
+    if isinstance(column, np.ndarray):
+        return _rows(column, chosen)
     return None if column is None else column[chosen]
+
+
+def _rows(values: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
+    by_number = isinstance(chosen, np.ndarray) and chosen.dtype != bool
+    return gather(values, np.asarray(chosen)) if by_number else values[chosen]
 
 
 def _given(*names: str | None) -> list[str]:

@@ -1,17 +1,17 @@
 """Each level's and cell's change in mean score and in error, when one score replaces another."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from jointfair._core.accuracy import Accuracy
-from jointfair._core.codes import combine
+from jointfair._core.codes import combine, counted, totals_by
 from jointfair._core.disclosure import blurred
 from jointfair._core.piles import Tally, people_in
-from jointfair._core.sorting import ascending, sort
+from jointfair._core.sorting import ascending, gather, sort
 from jointfair._data.census import Census, tally_of
 from jointfair._data.dataset import Dataset
 from jointfair._groups.groupings import Grouping, groupings_of
@@ -37,20 +37,21 @@ def winners_of(
         return None
     census = Census.of(dataset)
     order = _by_score(dataset, census)
-    dataset, after, block = dataset.take(order), after[order], census.block[order].astype(np.intp)
-    before, size = dataset.score, len(census.codes)
+    dataset = replace(dataset, attributes=(), controls=()).take(order)
+    before, after, size = dataset.score, gather(after, order), len(census.codes)
+    block = gather(census.block, order).astype(np.intp)
 
     def private(part: np.ndarray, parts: int) -> np.ndarray:
-        """(rows,) whether the mean of a row's part would tell of fewer than `min_shown` people."""
-        people = people_in(np.bincount(part, minlength=parts), tally_of(dataset, part, parts))
-        return ((people < min_shown) | _nearly_tied(before, part, parts, min_shown))[part]
+        """(parts,) whether a part's mean would tell of fewer than `min_shown` people."""
+        people = people_in(counted(part, parts)[1].sum(axis=0), tally_of(dataset, part, parts))
+        return (people < min_shown) | _nearly_tied(before, part, parts, min_shown)
 
-    hidden = private(block, size)
-    counted = ~(hidden & private(hidden.astype(np.int64), 2)) if hidden.any() else ~hidden
-    if not counted.any():
+    hidden = gather(private(block, size), block)
+    totalled = ~hidden if hidden.any() and private(hidden.astype(np.int64), 2)[1] else slice(None)
+    if not len(before[totalled]):
         return None
-    weight = np.ones(len(before)) if dataset.weight is None else dataset.weight
-    totals = [float((weight * scores)[counted].sum()) for scores in (before, after)]
+    weight = dataset.weight
+    totals = [float((s if weight is None else weight * s)[totalled].sum()) for s in (before, after)]
     groups: list[GroupShift] = []
     if not hidden.all():
         shown = ~hidden if hidden.any() else slice(None)
@@ -59,7 +60,7 @@ def winners_of(
             rows, after[shown], groupings_of(census), error, min_shown, confidence_level
         )
     return Winners(
-        rows=int(counted.sum()),
+        rows=len(before[totalled]),
         withheld=int(hidden.sum()),
         total_before=totals[0],
         total_after=totals[1],
@@ -101,7 +102,7 @@ class _Rows:
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return np.bincount(self.block, minlength=self.blocks)
+        return counted(self.block, self.blocks)[1].sum(axis=0)
 
     @cached_property
     def _tally(self) -> Tally | None:
@@ -114,7 +115,11 @@ class _Rows:
         """(groups,) over all the groupings in turn."""
         weight = self.dataset.weight
         mass = self.sizes if weight is None else np.bincount(self.block, weight, self.blocks)
-        total = np.bincount(self.block, values if weight is None else weight * values, self.blocks)
+        total = totals_by(
+            self.block,
+            self.blocks,
+            lambda rows: [values[rows] * (1 if weight is None else weight[rows])],
+        )[0]
         return np.concatenate(
             [g.total(total) / np.maximum(g.total(mass), 1e-300) for g in groupings]
         )
@@ -163,8 +168,8 @@ def _groups(
 
     before, outcome = rows.dataset.score, rows.dataset.outcome
     n = each(lambda g: g.total(rows.sizes))
-    change, dust = after - before, 1e-12 * np.abs(before).max()
-    change[np.abs(change) <= dust] = 0.0
+    change, dust = after - before, 1e-12 * np.abs(before[[0, -1]]).max()
+    change[(-dust <= change) & (change <= dust)] = 0.0
     means = [rows.means(v, groupings) for v in (before, after, change > 0, change < 0)]
     shift, errors = bounds(rows, change), np.full((4, len(n)), np.nan)
     if outcome is not None:

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from jointfair._core.codes import totals_by
+
 # A group's variance is raised toward the pooled one as if by this many rows for each unit of
 # kurtosis − 1, which is n times the squared relative error of a variance. With half as many, the
 # skewed designs of `benchmarks/impact.py` flag too many small cells.
@@ -86,29 +88,33 @@ class Sums:
         center = (
             0.0 if rate or not len(values) else float(np.median(values[:: len(values) // 1000 + 1]))
         )
-        x = values - center if center else values
 
-        def moments(weight: np.ndarray | None) -> list[np.ndarray]:
-            weighted = x if weight is None else weight * x
-            first = np.bincount(block, weighted, size)
-            return [
-                np.bincount(block, weight, size),
-                first,
-                first if rate else np.bincount(block, weighted * x, size),
-            ]
+        def moments(weight: np.ndarray | None) -> np.ndarray:
+            def terms(rows: slice) -> list[np.ndarray | None]:
+                x, w = values[rows] - center, None if weight is None else weight[rows]
+                weighted = x if w is None else w * x
+                return [w, weighted] if rate else [w, weighted, weighted * x]
+
+            return totals_by(block, size, terms)[[0, 1, -1]]
 
         plain = moments(mass)
         squared = plain if square is None else moments(square)
         fourth = piles = None
         if not rate:
-            power = np.square(np.square(x - _over(plain[1], plain[0])[block]))
-            fourth = float(power.sum() if mass is None else (power * mass).sum())
+            mean = center + _over(plain[1], plain[0])
+
+            def power(rows: slice) -> list[np.ndarray]:
+                each = np.square(np.square(values[rows] - mean[block[rows]]))
+                return [each if mass is None else each * mass[rows]]
+
+            fourth = float(totals_by(block, size, power).sum())
         cluster_square = squared[0]
         if clusters is not None:
             key, count = (
                 clusters[0].astype(np.int64) * size + block,
                 int(clusters[0].max(initial=0)) + 1,
             )
+            x = values - center
             by_pile = [
                 np.bincount(key, w, count * size) for w in (mass, x if mass is None else mass * x)
             ]

@@ -62,8 +62,9 @@ def repair(data: object, settings: RepairSettings) -> RepairResult:
     fitted = fitted or _fit(dataset, settings)
     if settings.outcome is not None:
         tradeoff = (tradeoff_on if held_out else tradeoff_within)(fitted, policy, dataset)
-    repaired = fitted.apply(dataset.score, fitted.cell_of(dataset), policy)
-    result = assess(fitted, policy, dataset, repaired, tradeoff)
+    cell = fitted.cell_of(dataset)
+    repaired = fitted.apply(dataset.score, cell, policy)
+    result = assess(fitted, policy, dataset, cell, repaired, tradeoff)
     own = result.settings.as_saved(weight=settings.weight, about=settings.about)
     result = replace(result, settings=own)  # a loaded repair has neither
     if settings.output is not None:

@@ -23,14 +23,17 @@ def assess(
     fitted: Fitted,
     policy: Policy,
     dataset: Dataset,
+    cell: np.ndarray,
     repaired: np.ndarray,
     tradeoff: Tradeoff | None,
 ) -> RepairResult:
-    """The dataset is under the fitted coding, with -1 for an unseen level."""
-    scores, cell = dataset.score, fitted.cell_of(dataset)
-    scored = ~np.isnan(scores)
+    """The dataset is under the fitted coding, with -1 for an unseen level.
+
+    `cell` is each row's map.
+    """
+    scores, scored = dataset.score, ~np.isnan(dataset.score)
     pooled = scored & (cell < 0) & (cell != fitted.no_map)
-    unseen = pooled & np.logical_or.reduce([column.codes < 0 for column in dataset.grouping])
+    unseen = np.any([column.codes[pooled] < 0 for column in dataset.grouping], axis=0).sum()
     settings = RepairRecord.of(
         policy,
         sensitive=fitted.sensitive,
@@ -46,8 +49,8 @@ def assess(
         rows=Treatment(
             read=len(scores),
             own_map=int((scored & (cell >= 0)).sum()),
-            small_cell=int((pooled & ~unseen).sum()),
-            unseen_level=int(unseen.sum()),
+            small_cell=int(pooled.sum() - unseen),
+            unseen_level=int(unseen),
             unseen_stratum=int((scored & (cell == fitted.no_map)).sum()),
             missing_score=int((~scored).sum()),
         ),
@@ -105,6 +108,8 @@ def _with_unseen(dataset: Dataset) -> Dataset:
     """The levels that the fitted coding lacks become one more level, the first."""
 
     def widened(column: Categorical) -> Categorical:
+        if column.codes.min(initial=0) >= 0:
+            return column
         coding = replace(column.coding, labels=(_UNSEEN, *column.coding.labels), missing=None)
         return Categorical(coding, column.codes.astype(np.int32) + 1)
 
@@ -124,10 +129,17 @@ def _measured(dataset: Dataset, scores: np.ndarray, fitted: Fitted) -> Measured:
 
 
 def _change(dataset: Dataset, repaired: np.ndarray) -> float | None:
-    kept = dataset.usable
-    weight = np.ones(kept.sum()) if dataset.weight is None else dataset.weight[kept]
-    squares = weight * (repaired - dataset.score)[kept] ** 2
-    return float(np.sort(squares).sum() / np.sort(weight).sum()) if kept.any() else None
+    """The mean squared change. Its terms are sorted, so that the rows' order does not round it."""
+    if not (kept := dataset.usable).any():
+        return None
+    squares = (repaired - dataset.score)[slice(None) if kept.all() else kept]
+    squares *= squares
+    if dataset.weight is None:
+        squares.sort()
+        return float(squares.mean())
+    return float(
+        np.sort(squares * dataset.weight[kept]).sum() / np.sort(dataset.weight[kept]).sum()
+    )
 
 
 def _accuracy(

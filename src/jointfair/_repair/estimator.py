@@ -160,9 +160,10 @@ class BarycenterRepair:
         dataset = self._new_rows(scores, sensitive_features, sample_weight, y)
         if not len(dataset.score):
             raise InputError(NO_ROWS)
-        repaired = fitted.apply(dataset.score, fitted.cell_of(dataset), policy)
+        cell = fitted.cell_of(dataset)
+        repaired = fitted.apply(dataset.score, cell, policy)
         tradeoff = None if y is None else tradeoff_on(fitted, policy, dataset)
-        result = assess(fitted, policy, dataset, repaired, tradeoff)
+        result = assess(fitted, policy, dataset, cell, repaired, tradeoff)
         weight = None if sample_weight is None else "sample_weight"
         return structs.replace(result, settings=result.settings.as_saved(weight=weight))
 

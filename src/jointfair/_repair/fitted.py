@@ -10,6 +10,7 @@ import numpy as np
 from jointfair._core.codes import combine, members
 from jointfair._core.disclosure import smallest_slice
 from jointfair._core.slices import slice_scores
+from jointfair._core.sorting import gather
 from jointfair._data.cohort import Cohort
 from jointfair._data.dataset import Coding, Dataset
 from jointfair._repair.settings import Policy
@@ -81,14 +82,15 @@ class Fitted:
         codes = self.codes_of(dataset)
         if not len(codes[0]):
             return np.zeros(0, np.int32)
-        block, blocks = combine([column.astype(np.int32) + 1 for column in codes])
+        block, blocks = combine([np.add(c, 1, dtype=np.int32) if c.min() < 0 else c for c in codes])
+        blocks -= [column.min() < 0 for column in codes]
         own = {tuple(levels): c for c, levels in enumerate(self.cells.tolist())}
         pooled = {key: -1 - k for k, (key, _, _) in enumerate(self._strata)}
         maps = [
             own.get(tuple(levels), pooled.get(self._stratum_of(levels), self.no_map))
-            for levels in (blocks - 1).tolist()
+            for levels in blocks.tolist()
         ]
-        return np.array(maps, np.int32)[block]
+        return gather(np.array(maps, np.int32), block)
 
     def apply(self, scores: np.ndarray, cell: np.ndarray, policy: Policy) -> np.ndarray:
         """The repaired scores, NaN where they were missing."""
@@ -144,4 +146,4 @@ class Fitted:
 
 
 def blend(scores: np.ndarray, repaired: np.ndarray, amount: float) -> np.ndarray:
-    return (1 - amount) * scores + amount * repaired
+    return repaired if amount == 1 else (1 - amount) * scores + amount * repaired
