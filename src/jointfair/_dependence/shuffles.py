@@ -1,5 +1,6 @@
 """n² · HSIC as observed, and then under independence. f and g are as in `independence.py`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,21 +20,28 @@ def shuffle_rows(
 ) -> np.ndarray:
     """(others, 1 + draws) under shuffles of single rows' scores, which all the tests share."""
     n, width = scores.shape
-    tests = [
-        [(rows, one.at(rows)) for rows in members(one.variable.cells) if rows.size]
-        for one in others
+    alike = defaultdict(list)  # tests whose variables have the same cells share one product
+    for k, one in enumerate(others):
+        alike[one.variable.cells.astype(np.int32).tobytes()].append(k)
+    parts = [
+        (rows, np.vstack([others[k].at(rows) for k in tests]), tests)
+        for tests in alike.values()
+        for rows in members(others[tests[0]].variable.cells)
+        if rows.size
     ]
+    sizes = np.array([len(one.whiten) for one in others])
 
     def statistics(batch: tuple[int, np.random.Generator | None]) -> np.ndarray:
         count, stream = batch
-        orders = [np.arange(n) if stream is None else stream.permutation(n) for _ in range(count)]
-        moved = scores.take(np.column_stack(orders), axis=0).reshape(n, -1)
-        out = np.zeros((len(tests), count * width))
-        for total, cells in zip(out, tests, strict=True):
-            for rows, g in cells:
-                cross = g @ (moved if len(cells) == 1 else moved[rows])
-                total += np.einsum("ij,ij->j", cross, cross)
-        return out.reshape(len(tests), count, width).sum(axis=2)
+        orders = np.tile(np.arange(n), (count, 1))
+        orders = orders if stream is None else stream.permuted(orders, axis=1, out=orders)
+        out = np.zeros((len(others), count))
+        for rows, g, tests in parts:
+            cross = g @ scores.take(orders[:, rows].T, axis=0).reshape(len(rows), -1)
+            cross = cross.reshape(len(g), count, width)
+            first = np.cumsum(sizes[tests]) - sizes[tests]
+            out[tests] += np.add.reduceat(np.vecdot(cross, cross), first)
+        return out
 
     batches = split_draws(n_permutations, rng, max(16, _SHUFFLED_AT_ONCE // scores.size))
     return np.hstack(run_batches(statistics, [(1, None), *batches], "Permutations"))
