@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointfair._core.codes import by_code
+from jointfair._core.sorting import ascending, gather
 from jointfair._runtime import jit
 
 
@@ -43,7 +44,7 @@ class Steps:
             else family[: len(mass)].astype(np.int64)
         )
         total = np.bincount(kin, mass)
-        order = self.low.argsort(kind="stable")  # merges the blocks' sorted runs
+        order = ascending(self.low)
         steps, part = (self.block, self.value, self.low, self.high), mass / (total[kin] + 1e-300)
         means, opened = np.empty(len(order)), np.empty((len(mass), 2))
         _sweep(steps, order, kin, part, np.zeros((len(total), 4)), opened, means)
@@ -54,9 +55,9 @@ def steps_of(
     scores: np.ndarray, block: np.ndarray, weight: np.ndarray | None = None
 ) -> tuple[Steps, np.ndarray]:
     """The steps, and (rows,) each row's step. Scores are finite, and weights positive."""
-    order = np.argsort(scores)
-    order = order[by_code(block[order])]
-    value, owner = scores[order].astype(float, copy=False), block[order]
+    order = ascending(scores)
+    order = gather(order, by_code(gather(block, order)))
+    value, owner = gather(scores, order).astype(float, copy=False), gather(block, order)
     new = np.append(True, (value[1:] != value[:-1]) | (owner[1:] != owner[:-1]))
     step = np.empty(len(order), np.int64)
     step[order] = np.cumsum(new) - 1

@@ -12,6 +12,7 @@ import numpy as np
 from jointfair._core.design import Design
 from jointfair._core.displacement import Steps
 from jointfair._core.lattice import Lattice
+from jointfair._core.sorting import ascending
 from jointfair._runtime import jit, tracked
 
 _NODES_AT_ONCE = 32
@@ -23,7 +24,7 @@ def attribute_displacements(steps: Steps, design: Design, lattice: Lattice) -> n
     # Heights count from a typical score of the stratum, or large scores would swamp them.
     typical = steps.value[(first + np.append(first[1:], len(steps.value))) // 2]
     bottom = design.share * (steps.value[first] - design.stratum_means(typical)[design.stratum])
-    order = np.argsort(steps.high, kind="stable")  # merges the blocks' sorted runs
+    order = ascending(steps.high)
     out, pending = np.zeros((len(order), len(lattice.to_shapley))), lattice.partitions()
     starts = range(0, len(lattice.size), _NODES_AT_ONCE)
     for at in tracked(starts, len(starts), "Attributes"):

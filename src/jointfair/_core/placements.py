@@ -8,6 +8,7 @@ import numpy as np
 
 from jointfair._core.piles import Piles
 from jointfair._core.quantiles import NONE
+from jointfair._core.sorting import ascending
 from jointfair._runtime import jit
 
 
@@ -15,7 +16,7 @@ def placements(
     scores: np.ndarray, positive: np.ndarray, group: np.ndarray, weight: np.ndarray
 ) -> np.ndarray:
     """(rows,) each one's U. The rows are in any order, and `group` numbers them from 0."""
-    order, placed = np.argsort(scores), np.empty(len(scores))
+    order, placed = ascending(scores), np.empty(len(scores))
     groups, weights = np.arange(group.max() + 1)[:, None], (weight[order].astype(float), None)
     ranked, each = scores[order].astype(float, copy=False), np.empty(len(scores))
     placement_sums(ranked, positive[order], group[order], groups, weights, None, each)

@@ -24,6 +24,24 @@ class Curves:
     cumulative: np.ndarray  # running mass within each curve; NONE if every value has mass 1
     cumulative_square: np.ndarray  # running sum of squared weights; NONE without weights
 
+    @classmethod
+    def of(
+        cls,
+        values: np.ndarray,
+        start: np.ndarray,
+        stop: np.ndarray,
+        mass: np.ndarray,
+        square: np.ndarray,
+    ) -> "Curves":
+        """From each value's own mass and squared weight, or NONE. It takes over the arrays."""
+        if mass.size:
+            run_batches(
+                lambda some: _accumulate(values, mass, square, start[some], stop[some]),
+                batches_of(stop - start),
+                "Pooling",
+            )
+        return cls(values, start, stop, mass, square)
+
     def __len__(self) -> int:
         return len(self.start)
 
@@ -162,6 +180,26 @@ def _search_all(
     """`past` for each curve. `bounds` is (k,) and `out` is (curves, k)."""
     for g in range(len(start)):
         past(values, start[g], stop[g], bounds, out[g])
+
+
+@jit
+def _accumulate(
+    values: np.ndarray, mass: np.ndarray, square: np.ndarray, start: np.ndarray, stop: np.ndarray
+) -> None:
+    """Turn `mass` and `square` into running sums within each curve, in place.
+
+    Tied values become one step, so that their weights have no order, and `stop` moves back.
+    """
+    for g in range(len(start)):
+        at, last, total, squares = start[g], values[start[g]], 0.0, 0.0
+        for i in range(start[g], stop[g]):
+            at += values[i] != last
+            last, total = values[i], total + mass[i]
+            values[at], mass[at] = last, total
+            if len(square):
+                squares += square[i]
+                square[at] = squares
+        stop[g] = at + 1
 
 
 @jit

@@ -167,23 +167,26 @@ class Sample:
         """The curves of the scores pooled by `group`, which numbers the blocks 0, 1, 2, ..."""
         sizes = np.bincount(group, self.entries).astype(np.int64)
         start = np.cumsum(sizes) - sizes
-        running = (
-            np.empty(sizes.sum()) if part.size else NONE for part in (self.mass, self.square)
+        values = np.empty(sizes.sum())
+        mass, square = (np.empty(len(values)) if x.size else NONE for x in (self.mass, self.square))
+        target, (batches, counts) = (
+            np.append(group, -1)[self.position].astype(np.int64),
+            self.batches,
         )
-        out = np.empty(sizes.sum()), next(running), next(running)
-        target = np.append(group, -1)[self.position].astype(np.int64)
-        batches, cursors = [slice(None)], [start.copy()]
-        if not self.mass.size:  # no running sums, so each batch can start where the last will end
-            batches, counts = self.batches
-            ahead = np.cumsum(counts, axis=0) - counts
-            cursors = [start + np.bincount(target + 1, row)[1:].astype(np.int64) for row in ahead]
 
         def deal(k: int) -> None:
-            values, mass, square = (x[batches[k]] for x in (self.values, self.mass, self.square))
-            _scatter((values, mass, square), self.block[batches[k]], target, start, cursors[k], out)
+            rows, ahead = batches[k], np.bincount(target + 1, counts[:k].sum(axis=0))[1:]
+            entries = self.values[rows], self.mass[rows], self.square[rows]
+            _scatter(
+                entries,
+                self.block[rows],
+                target,
+                start + ahead.astype(np.int64),
+                (values, mass, square),
+            )
 
         run_batches(deal, range(len(batches)), "Pooling")
-        return Curves(out[0], start, cursors[-1], out[1], out[2])
+        return Curves.of(values, start, start + sizes, mass, square)
 
     @cached_property
     def curves(self) -> Curves:
@@ -259,29 +262,22 @@ def _scatter(
     entries: tuple[np.ndarray, np.ndarray, np.ndarray],
     block: np.ndarray,
     target: np.ndarray,
-    start: np.ndarray,
-    stop: np.ndarray,
+    cursor: np.ndarray,
     out: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
     """Deal sorted entries to the groups `target[block]`, which leaves each group sorted.
 
-    It is one pass of a counting sort. Group g fills `out` from `start[g]`, and `stop[g]` advances.
+    It is one pass of a counting sort. Group g fills `out` from `cursor[g]`, which advances.
     """
     values, mass, square = entries
-    out_values, cumulative, cumulative_square = out
+    out_values, out_mass, out_square = out
     for i in range(len(values)):
         g = target[np.uint32(block[i])]
-        if g < 0:
-            continue
-        at = stop[g]
-        if mass.size:
-            later = at > start[g]
-            total = cumulative[at - 1] if later else 0.0
-            squares = cumulative_square[at - 1] if later and square.size else 0.0
-            if later and out_values[at - 1] == values[i]:
-                at -= 1  # tied rows form one step, so their weights have no order
-            cumulative[at] = total + mass[i]
-            if square.size:
-                cumulative_square[at] = squares + square[i]
-        out_values[np.uint64(at)] = values[i]
-        stop[g] = at + 1
+        if g >= 0:
+            at = np.uint64(cursor[g])
+            cursor[g] += 1
+            out_values[at] = values[i]
+            if len(mass):
+                out_mass[at] = mass[i]
+            if len(square):
+                out_square[at] = square[i]

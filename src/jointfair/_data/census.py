@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from jointfair._core.codes import combine, counted
+from jointfair._core.codes import combine, counted, totals_by
 from jointfair._core.piles import PARTS, WHOLE_SQUARE, Tally
 from jointfair._data.clusters import TALLIES, tallies
 from jointfair._data.dataset import Coding, Dataset
@@ -51,9 +51,13 @@ class Census:
         mass, unscored_mass = total.astype(float), missing.astype(float)
         if (weight := dataset.weight) is not None:
             # Whole multiples of a small unit add up exactly, whatever the order of the rows.
-            units = np.rint(weight / (weight.max() or 1) * (2**52 // len(weight)))
-            mass = np.bincount(block, units, len(codes))
-            unscored_mass = np.bincount(block[unscored], units[unscored], len(codes))
+            top, most = weight.max() or 1, 2**52 // len(weight)
+
+            def units(chosen: np.ndarray | slice) -> np.ndarray:
+                return np.rint(weight[chosen] / top * most)
+
+            mass = totals_by(block, len(codes), lambda some: [units(some)])[0]
+            unscored_mass = np.bincount(block[unscored], units(unscored), len(codes))
         return cls(
             attributes=tuple(column.coding for column in dataset.attributes),
             controls=tuple(column.coding for column in dataset.controls),
@@ -65,7 +69,7 @@ class Census:
             zero_weight=rows(unusable) - missing,
             source=dataset.source,
             usable_weight=float(
-                (total - missing).sum() if weight is None else weight[usable].sum()
+                (total - missing).sum() if weight is None else weight.sum(where=usable)
             ),
             tally=tally_of(dataset, block, len(codes)),
             mass=mass,

@@ -9,6 +9,7 @@ from jointfair._audit.assembly import Audit, run_audit
 from jointfair._audit.settings import AuditSettings
 from jointfair._core.lattice import Lattice
 from jointfair._core.parts import attribute_displacements
+from jointfair._core.sorting import gather
 from jointfair._data.cohort import Cohort
 from jointfair._errors import InputError, option
 from jointfair._explain.intervals import Parts, corrected_parts
@@ -66,7 +67,7 @@ def _split(
     sample, settings, joint = cohort.retained, audit.result.settings, audit.result.joint_record
     design, orders = sample.design, audit.analysis.sampled_orders
     lattice = Lattice.complete(design) if orders is None else Lattice.along(design, orders)
-    factors = attribute_displacements(ranks.steps, design, lattice).take(ranks.step, axis=0)
+    factors = gather(attribute_displacements(ranks.steps, design, lattice), ranks.step)
     if len(ranks.steps.value) < len(ranks.step):  # tied rows divide their step by weight
         factors *= (ranks.share / ranks.steps.share[ranks.step])[:, None]
     moved, d = reduce(np.add, factors.T), factors.shape[1]

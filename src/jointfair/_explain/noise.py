@@ -11,6 +11,7 @@ import numpy as np
 
 from jointfair._core.quadrature import Quadrature, node_count
 from jointfair._core.sample import Sample
+from jointfair._core.sorting import gather
 from jointfair._explain.ranks import Ranks
 from jointfair._explain.sums import Sums
 from jointfair._inference.piles import PileResampler, multipliers
@@ -74,7 +75,7 @@ class Regression:
         self, ranks: Ranks, factor: np.ndarray, group: np.ndarray, size: int
     ) -> np.ndarray:
         """(size, features) Σ factor × m(z) over each `group` of rows, with m flat within bins."""
-        scores = ranks.steps.value[ranks.step] - ranks.sample.center
+        scores = gather(ranks.steps.value, ranks.step) - ranks.sample.center
         at = group.astype(np.int64) * ranks.slots + ranks.slot
         on_knots = np.bincount(at, factor, size * ranks.slots).reshape(size, -1)[:, self.used]
         return (

@@ -9,6 +9,7 @@ from jointfair._core.displacement import Steps, steps_of
 from jointfair._core.piles import Piles
 from jointfair._core.sample import Sample
 from jointfair._core.slices import to_angle
+from jointfair._core.sorting import gather
 from jointfair._data.clusters import pile_count, piles_of
 from jointfair._data.cohort import Cohort
 from jointfair._explain.reading import Inputs
@@ -61,7 +62,7 @@ class Ranks:
     @cached_property
     def slot(self) -> np.ndarray:
         """(rows,) each one's slot."""
-        return self.step_slot[self.step]
+        return gather(self.step_slot, self.step)
 
     @property
     def slots(self) -> int:

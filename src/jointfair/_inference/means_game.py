@@ -15,8 +15,10 @@ from jointfair._inference.estimates import Corrected, coherent
 from jointfair._inference.intervals import Estimates, critical_value, invert_noncentral
 from jointfair._inference.means import Means
 from jointfair._inference.replicate_game import STANDARDIZED, Game
+from jointfair._runtime import run_batches, slices
 
 _ONE = np.ones(1)
+_AT_ONCE = 1 << 16  # draws × blocks
 _MOST_ERRORS = 1 << 22  # draws × blocks. With so many blocks, 64 draws already give a mean to 1%
 
 Errors = Callable[[int, np.random.Generator], np.ndarray]  # (draws, blocks) errors of θ
@@ -40,11 +42,18 @@ class MeansGame:
     def values(self, theta: np.ndarray, shares: np.ndarray | None = None) -> np.ndarray:
         """(replicates, columns) from (replicates, blocks)."""
         game, turns = self.game, min(len(self.game.lattices), len(theta))
-        shares = np.tile(game.design.share, (len(theta), 1)) if shares is None else shares
+        shares = np.broadcast_to(game.design.share, theta.shape) if shares is None else shares
         values = np.empty((len(theta), 3 + game.design.levels.shape[1]))
-        for turn in range(turns):
-            own = slice(turn, None, turns)
-            values[own] = game.play(theta[own, :, None].copy(), shares[own].copy(), _ONE, turn)[0]
+        at_once = turns * max(_AT_ONCE // (turns * theta.shape[1]), 1)
+
+        def play(some: slice) -> None:
+            for turn in range(min(turns, some.stop - some.start)):
+                own = slice(some.start + turn, some.stop, turns)
+                values[own] = game.play(theta[own, :, None].copy(), shares[own].copy(), _ONE, turn)[
+                    0
+                ]
+
+        run_batches(play, slices(len(theta), at_once), "Resampling")
         return values
 
     @property

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from jointfair._core.codes import totals_by
 from jointfair._core.piles import SQUARE
 from jointfair._core.sample import Sample
+from jointfair._core.sorting import gather
 from jointfair._inference.means import Sums
 
 
@@ -52,8 +54,11 @@ def _piled(sample: Sample, values: np.ndarray) -> np.ndarray:
     """(2, piles, blocks) Σw and Σwx."""
     assert sample.piles is not None
     count, width = sample.piles.count, len(sample.rows) + 1  # the first is for blocks left out
-    key = sample.piles.of_entry * np.int64(width) + (sample.position + 1)[sample.block]
-    weights = (sample.mass, sample.mass * values) if sample.mass.size else (None, values)
-    return np.array(
-        [np.bincount(key, w, count * width).reshape(count, width)[:, 1:] for w in weights]
-    )
+    key = gather((sample.position + 1).astype(np.int32), sample.block)
+    key += sample.piles.of_entry * np.int32(width)
+
+    def terms(rows: slice) -> tuple[np.ndarray | None, np.ndarray]:
+        mass = sample.mass[rows]
+        return (mass, mass * values[rows]) if mass.size else (None, values[rows])
+
+    return totals_by(key, count * width, terms).reshape(2, count, width)[..., 1:]
