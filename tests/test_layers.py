@@ -8,7 +8,7 @@ import pytest
 import jointfair
 
 PACKAGE = Path(jointfair.__file__).parent
-EVERYWHERE = {"_errors", "_version", "_limits", "_runtime", "_forks"}
+EVERYWHERE = {"_errors", "_version", "_limits", "_kernels", "_threads", "_forks"}
 SHARED = {
     "_settings": set(),
     "_core": set(),

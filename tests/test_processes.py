@@ -45,8 +45,8 @@ def test_after_a_fork_a_call_works_or_is_refused(tmp_path):
 
 def test_a_broken_or_outdated_cache_is_rebuilt(tmp_path):
     code = (
-        "import sys, numpy; from jointfair import _runtime\n"
-        "if sys.argv[1:]: _runtime._source_stamp = lambda: b'another version'\n"
+        "import sys, numpy; from jointfair import _kernels\n"
+        "if sys.argv[1:]: _kernels._source_stamp = lambda: b'another version'\n"
         "from jointfair._core.quantiles import equal_steps\n"
         "print(equal_steps(numpy.ones((1, 3))).moments)"
     )
@@ -78,7 +78,7 @@ def test_a_notebook_shows_the_page_and_the_figures_without_warnings():
     import nbformat
 
     cells = [
-        "import jointfair as jf, jointfair._runtime as runtime; runtime._QUIET_SECONDS = 0",
+        "import jointfair as jf, jointfair._threads as threads; threads._QUIET_SECONDS = 0",
         "result = jf.audit(jf.demo_table(), 'approval', ['sex', 'race']); result",
         "result.plot('heat_map')",
     ]

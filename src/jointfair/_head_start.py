@@ -17,7 +17,8 @@ from jointfair._core.quadrature import Quadrature
 from jointfair._inference.null_distances import Distances, Nodes
 from jointfair._inference.null_tables import Binned
 from jointfair._inference.replicate_game import Game, play_replicates
-from jointfair._runtime import THREADS, awaits_cache
+from jointfair._kernels import awaits_cache
+from jointfair._threads import THREADS
 
 
 @contextmanager

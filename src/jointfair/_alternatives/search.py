@@ -11,7 +11,7 @@ import numpy as np
 from jointfair._alternatives import measures
 from jointfair._alternatives.task import Task
 from jointfair._errors import InputError
-from jointfair._runtime import tracked
+from jointfair._threads import tracked
 
 STRENGTHS = 7  # tried by default, beside 0
 # Where the inputs give the attributes away, a strength of k / (2 × the outcome's variance function)

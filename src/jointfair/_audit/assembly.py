@@ -24,9 +24,9 @@ from jointfair._inference.p_values import p_value
 from jointfair._inference.power import POWER, detectable
 from jointfair._inference.replicate_game import INTERSECTIONAL, JOINT, STANDARDIZED
 from jointfair._limits import MIN_GROUP, rejects
-from jointfair._runtime import alongside
 from jointfair._schema.records import Gap, Interval
 from jointfair._schema.verdicts import Coverage, overall
+from jointfair._threads import alongside
 
 
 @dataclass(frozen=True)

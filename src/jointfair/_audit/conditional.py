@@ -8,7 +8,7 @@ from jointfair._core import game
 from jointfair._core.codes import combine
 from jointfair._core.sample import Sample
 from jointfair._core.wasserstein import integrate
-from jointfair._runtime import tracked
+from jointfair._threads import tracked
 
 
 def conditional_audits(

@@ -23,9 +23,9 @@ from jointfair._errors import InputError, did_you_mean, option
 from jointfair._inference.p_values import p_value
 from jointfair._limits import MAX_SLICES, rejects
 from jointfair._report.text import listing
-from jointfair._runtime import tracked
 from jointfair._schema.source import DataSource
 from jointfair._schema.verdicts import Rule, overall
+from jointfair._threads import tracked
 
 Unit = tuple[str, str | None]  # a score, and a slice
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from jointfair._errors import InputError
 from jointfair._limits import MAX_CELLS
-from jointfair._runtime import run_batches, slices
+from jointfair._threads import run_batches, slices
 
 
 def combine(

@@ -11,7 +11,7 @@ import numpy as np
 
 from jointfair._core.codes import by_code
 from jointfair._core.sorting import ascending, gather
-from jointfair._runtime import jit
+from jointfair._kernels import jit
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ negative ones.
 
 import numpy as np
 
-from jointfair._runtime import inlined
+from jointfair._kernels import inlined
 
 WHOLE = 2.0**62
 NEVER = np.uint64(2**63)  # the key of a curve that has no more jumps

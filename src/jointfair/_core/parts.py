@@ -13,7 +13,8 @@ from jointfair._core.design import Design
 from jointfair._core.displacement import Steps
 from jointfair._core.lattice import Lattice
 from jointfair._core.sorting import ascending
-from jointfair._runtime import jit, tracked
+from jointfair._kernels import jit
+from jointfair._threads import tracked
 
 _NODES_AT_ONCE = 32
 

@@ -9,7 +9,7 @@ import numpy as np
 from jointfair._core.piles import Piles
 from jointfair._core.quantiles import NONE
 from jointfair._core.sorting import ascending
-from jointfair._runtime import jit
+from jointfair._kernels import jit
 
 
 def placements(

@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from jointfair._runtime import batches_of, inlined, jit, run_batches
+from jointfair._kernels import inlined, jit
+from jointfair._threads import batches_of, run_batches
 
 NONE = np.empty(0)  # stands for an absent array, so that each kernel is compiled once
 

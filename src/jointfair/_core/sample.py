@@ -14,7 +14,8 @@ from jointfair._core.design import Design
 from jointfair._core.piles import SQUARE, WHOLE_SQUARE, Piles, Tally, people_in
 from jointfair._core.quantiles import NONE, Curves
 from jointfair._core.sorting import ascending, gather, sort
-from jointfair._runtime import jit, run_batches
+from jointfair._kernels import jit
+from jointfair._threads import run_batches
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from jointfair._core.disclosure import blurred
 from jointfair._core.quantiles import NONE
 from jointfair._core.sample import Sample
-from jointfair._runtime import run_batches
+from jointfair._threads import run_batches
 
 _AT_ONCE = 1 << 15  # ties; so many stay in a core's cache
 _TAPER = 5  # a tail slice is at most this many times the next; see `benchmarks/silos.py`

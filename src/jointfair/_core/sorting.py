@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from jointfair._core.quantiles import NONE
-from jointfair._runtime import jit, run_batches, slices
+from jointfair._kernels import jit
+from jointfair._threads import run_batches, slices
 
 _PIECE = 1 << 16  # with its keys, a core's own cache; `benchmarks/speed.py` at 10M rows tests it
 _MOST_PIECES = 256  # so that a piece's number fits one byte

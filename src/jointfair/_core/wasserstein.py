@@ -15,7 +15,8 @@ import numpy as np
 
 from jointfair._core.jumps import NEVER, ONE, WHOLE, enter, next_jump
 from jointfair._core.quantiles import Curves, locate
-from jointfair._runtime import batches_of, jit, run_batches
+from jointfair._kernels import jit
+from jointfair._threads import batches_of, run_batches
 
 # A long sweep's unit of work. It changes speed and no result beyond rounding.
 _SPAN_STEPS = 1 << 15

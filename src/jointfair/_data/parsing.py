@@ -1,7 +1,6 @@
 """Columns in memory as a `Dataset`: each parsed or coded as its role asks."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from operator import call
@@ -32,8 +31,9 @@ from jointfair._io.engines import collect
 from jointfair._io.source import Declared, Origin
 from jointfair._limits import MAX_UNBINNED
 from jointfair._settings.checks import Bins
+from jointfair._threads import run_batches
 
-_THREADED_ROWS = 500_000  # below this, starting threads costs more than they save
+_THREADED_ROWS = 500_000  # below this, threads cost more than they save
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,7 @@ class Parser:
         jobs: list[Callable[[], Any]] = [partial(self._number, numbers[n]) for n in roles.numeric]
         jobs += [partial(self._group, groups[name], count) for name in grouped]
         if max(map(len, [*numbers.values(), *groups.values()])) >= _THREADED_ROWS:
-            with ThreadPoolExecutor(4) as pool:
-                done = list(pool.map(call, jobs))
+            done = run_batches(call, jobs, "Reading")
         else:
             done = list(map(call, jobs))
         parsed: dict[str | None, Any] = dict(zip(roles.numeric, done, strict=False))

@@ -18,9 +18,9 @@ from jointfair._dependence.result import LEVEL, AttributeTest, DependenceResult,
 from jointfair._dependence.settings import DependenceSettings
 from jointfair._errors import InputError, option
 from jointfair._limits import MAX_WRITTEN_OUT, rejects
-from jointfair._runtime import run_batches
 from jointfair._schema.rows import Rows
 from jointfair._settings.keywords import takes
+from jointfair._threads import run_batches
 
 QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)  # those of a `ProfileGroup`
 PROFILE_GROUPS = 20

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointfair._dependence.kernels import Variable, gaussian
-from jointfair._runtime import run_batches
+from jointfair._threads import run_batches
 
 LANDMARK_ROWS = 8_192  # the landmarks are chosen among this many rows
 LEFT_OVER = 1e-4  # the share of the kernel's trace that the features may miss

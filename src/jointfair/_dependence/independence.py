@@ -18,7 +18,7 @@ from jointfair._dependence.kernels import EXACT_ROWS, Variable
 from jointfair._dependence.shuffles import PileFlips, PileSwaps, Unshuffled, shuffle_rows
 from jointfair._dependence.sums import add_up_cells
 from jointfair._inference import p_values
-from jointfair._runtime import run_batches, serial_blas, tracked
+from jointfair._threads import run_batches, serial_blas, tracked
 
 # The test is exact whatever this is. It trades power for time; see `benchmarks/dependence.py`.
 ROW_SHUFFLE_ROWS = 20_000  # above this, whole piles of rows trade places

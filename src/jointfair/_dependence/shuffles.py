@@ -9,7 +9,7 @@ from jointfair._core.codes import members
 from jointfair._core.piles import Piles
 from jointfair._dependence.features import Features
 from jointfair._inference.random import split_draws
-from jointfair._runtime import run_batches
+from jointfair._threads import run_batches
 
 PILES = 16
 _SHUFFLED_AT_ONCE = 1 << 18  # features

@@ -7,7 +7,7 @@ import numpy as np
 from jointfair._core.codes import members
 from jointfair._dependence.features import CHUNK, Features, Size
 from jointfair._dependence.shuffles import Unshuffled
-from jointfair._runtime import run_batches
+from jointfair._threads import run_batches
 
 
 def add_up_cells(other: Features, null: Unshuffled) -> tuple[float, Size]:

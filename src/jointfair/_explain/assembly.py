@@ -21,8 +21,8 @@ from jointfair._explain.settings import ExplainSettings
 from jointfair._explain.shifts import cell_shifts
 from jointfair._explain.sums import Sums, adding_up, feature_sums
 from jointfair._limits import MAX_WRITTEN_OUT
-from jointfair._runtime import alongside
 from jointfair._schema.records import Interval
+from jointfair._threads import alongside
 
 MAX_CELLS_BY_FEATURES = 2_000_000
 MAX_PEOPLE_BY_FEATURES = 10 * MAX_WRITTEN_OUT

@@ -11,7 +11,7 @@ from jointfair._data.numbers import to_numbers
 from jointfair._errors import InputError
 from jointfair._io.frames import to_series
 from jointfair._limits import MAX_SCORE
-from jointfair._runtime import run_batches
+from jointfair._threads import run_batches
 
 MAX_FEATURES = 5_000
 _CHUNK = 1 << 17  # entries that stay in a core's cache

@@ -12,7 +12,7 @@ from jointfair._explain.contributions import Contributions, check_width
 from jointfair._explain.link import MOST_MISFIT, Link
 from jointfair._explain.pipelines import by_input, dense, last_step
 from jointfair._io.frames import is_a, named_columns
-from jointfair._runtime import tracked
+from jointfair._threads import tracked
 
 _BACKGROUND = 32  # rows that stand in for an absent input
 _ROWS_AT_ONCE = 256

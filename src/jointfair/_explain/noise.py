@@ -16,7 +16,7 @@ from jointfair._explain.ranks import Ranks
 from jointfair._explain.sums import Sums
 from jointfair._inference.piles import PileResampler, multipliers
 from jointfair._inference.random import split_draws
-from jointfair._runtime import run_batches
+from jointfair._threads import run_batches
 
 _DRAWS = 100, 400  # the fewest that give a variance, and the most that the piles are worth
 _MOST_NODES = 64

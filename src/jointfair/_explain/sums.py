@@ -15,7 +15,7 @@ from jointfair._explain.contributions import Contributions
 from jointfair._explain.link import Link
 from jointfair._explain.ranks import Ranks
 from jointfair._explain.reading import Inputs
-from jointfair._runtime import run_batches
+from jointfair._threads import run_batches
 
 _MOST_ENTRIES = 1 << 24  # in the batches' tables together
 

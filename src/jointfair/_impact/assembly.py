@@ -19,10 +19,10 @@ from jointfair._impact.settings import ImpactSettings
 from jointfair._impact.tables import Stage
 from jointfair._inference.contrasts import Measure
 from jointfair._limits import MIN_GROUP
-from jointfair._runtime import serial_blas
 from jointfair._schema.records import Verdict, finite
 from jointfair._schema.rows import Rows
 from jointfair._schema.verdicts import overall, with_hidden_groups
+from jointfair._threads import serial_blas
 
 _MEASURES: tuple[Measure, ...] = ("difference", "ratio", "odds_ratio")
 

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from jointfair._core.codes import members
 from jointfair._impact.factors import Factor
-from jointfair._runtime import run_batches
+from jointfair._threads import run_batches
 
 PILES = 4096  # up to this many clusters have one each
 _CHUNK = 4096

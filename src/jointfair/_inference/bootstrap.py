@@ -10,7 +10,7 @@ from jointfair._core.sample import Sample
 from jointfair._inference.random import split_draws
 from jointfair._inference.replicate_game import STANDARDIZED, Game
 from jointfair._inference.unseen_noise import unseen_noise
-from jointfair._runtime import run_batches
+from jointfair._threads import run_batches
 
 BATCH = 64  # draws that share one set of nodes
 _AT_ONCE = 1 << 17  # quantiles; so many stay in a core's cache

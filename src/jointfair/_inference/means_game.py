@@ -15,7 +15,7 @@ from jointfair._inference.estimates import Corrected, coherent
 from jointfair._inference.intervals import Estimates, critical_value, invert_noncentral
 from jointfair._inference.means import Means
 from jointfair._inference.replicate_game import STANDARDIZED, Game
-from jointfair._runtime import run_batches, slices
+from jointfair._threads import run_batches, slices
 
 _ONE = np.ones(1)
 _AT_ONCE = 1 << 16  # draws × blocks

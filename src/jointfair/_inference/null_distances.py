@@ -7,7 +7,7 @@ import numpy as np
 
 from jointfair._core.quadrature import Quadrature
 from jointfair._inference.null_tables import Binned
-from jointfair._runtime import inlined, jit
+from jointfair._kernels import inlined, jit
 
 # The layers of what `Distances.add` adds to. Each is the group's share times the named quantity.
 SCORES, STANDARDIZED, RANKS, MEAN_RANK, RANK_SHIFT = range(5)

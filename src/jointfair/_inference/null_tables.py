@@ -11,7 +11,7 @@ import numpy as np
 from jointfair._core.normal import normal_score
 from jointfair._core.quantiles import Curves
 from jointfair._inference.random import NORMAL_KNOTS, STEP, hypergeometric, scramble, stream_seed
-from jointfair._runtime import jit
+from jointfair._kernels import jit
 
 # With more rows than this per table entry, drawing beats shuffling. Both give the same law, so
 # only `benchmarks/speed.py` can show it wrong.

@@ -12,7 +12,7 @@ from jointfair._inference import null_distances as layers
 from jointfair._inference.clustered_null import Flipped, clustered_nulls, larger_of
 from jointfair._inference.null_tables import Binned
 from jointfair._inference.random import split_draws
-from jointfair._runtime import run_batches, slices
+from jointfair._threads import run_batches, slices
 
 _LEAST_BATCH, _BATCH = 16, 128  # draws
 _BATCH_ENTRIES = 1 << 21  # of tables, or of distances, held at once

@@ -11,7 +11,7 @@ import numpy as np
 from jointfair._core.quantiles import Curves, locate
 from jointfair._core.sample import Sample
 from jointfair._inference.null_tables import Binned
-from jointfair._runtime import jit
+from jointfair._kernels import jit
 
 _EVEN_BINS = 96  # noise within a bin is not resampled: about 1 / bins of all the noise
 

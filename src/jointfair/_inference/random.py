@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from jointfair._runtime import inlined
+from jointfair._kernels import inlined
 
 STEP = np.uint64(0x9E3779B97F4A7C15)  # a stream is its seed plus multiples of this, scrambled
 

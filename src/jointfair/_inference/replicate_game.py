@@ -12,7 +12,7 @@ from jointfair._core.additive import Additive
 from jointfair._core.design import Design
 from jointfair._core.game import sample_orders
 from jointfair._core.lattice import Lattice
-from jointfair._runtime import jit
+from jointfair._kernels import jit
 
 # The columns of a game's values. The third is Σ P(c) U_c / Var_c over the strata c.
 JOINT, INTERSECTIONAL, STANDARDIZED = 0, 1, 2

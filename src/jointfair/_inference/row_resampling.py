@@ -12,7 +12,7 @@ import numpy as np
 from jointfair._core.quantiles import Curves, locate
 from jointfair._core.sample import Sample
 from jointfair._inference.random import NORMAL_KNOTS, fill_gamma, stream_seed
-from jointfair._runtime import jit
+from jointfair._kernels import jit
 
 
 @dataclass(frozen=True)

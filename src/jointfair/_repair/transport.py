@@ -7,7 +7,7 @@ import numpy as np
 
 from jointfair._core.codes import members
 from jointfair._core.slices import prob_spans, starts
-from jointfair._runtime import batches_of, run_batches
+from jointfair._threads import batches_of, run_batches
 
 
 @dataclass(frozen=True)

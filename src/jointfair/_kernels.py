@@ -1,36 +1,22 @@
-"""Compiled kernels, run in batches on a thread pool.
-
-Batches give progress, Ctrl-C and fork safety. Their sizes never depend on the number of threads,
-so neither do the results.
-"""
+"""Compiled kernels, and their cache on disk."""
 
 import functools
 import gc
 import hashlib
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
-from itertools import pairwise
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
-from threadpoolctl import ThreadpoolController
 
-Item = TypeVar("Item")
-Out = TypeVar("Out")
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
-THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 _KERNEL_FOLDERS = ("_core", "_inference")
-_QUIET_SECONDS = 2.0  # a shorter job shows no progress bar
-_BATCH_ROWS = 1 << 18  # enough to be worth a thread
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     # Sums may be reordered so that they vectorize. NaN and infinity keep their meaning.
@@ -133,68 +119,3 @@ class _Compiling(event.Listener):
 
 
 event.register("numba:compile", _Compiling())
-
-
-def run_batches(work: Callable[[Item], Out], batches: Sequence[Item], label: str) -> list[Out]:
-    """`work` on every batch, on all cores, in order."""
-    if len(batches) == 1:
-        return [work(batches[0])]
-    threads = min(len(batches), THREADS)
-    if threads < 2:
-        return list(tracked(map(work, batches), len(batches), label))
-    pool = ThreadPoolExecutor(threads)
-    try:
-        return list(tracked(pool.map(work, batches), len(batches), label))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def alongside(work: Callable[[], Out], rows: int) -> Callable[[], Out]:
-    """The call that gives the outcome of some work. On many `rows`, it starts now, on one core."""
-    if rows < _BATCH_ROWS // 8:
-        return work
-    pool = ThreadPoolExecutor(1)
-    outcome = pool.submit(work)
-    pool.shutdown(wait=False)
-    return outcome.result
-
-
-def slices(size: int, most: int = _BATCH_ROWS) -> list[slice]:
-    """Batches of rows."""
-    return [slice(first, min(first + most, size)) for first in range(0, size, most)]
-
-
-def batches_of(work: np.ndarray, most: int = _BATCH_ROWS) -> list[slice]:
-    """Runs of items that each take about `most` rows' work, or hold one larger item."""
-    ends = np.flatnonzero(np.diff(np.cumsum(work) // most)) + 1
-    return [slice(*pair) for pair in pairwise([0, *ends.tolist(), len(work)])]
-
-
-def serial_blas() -> AbstractContextManager[object]:
-    """Keeps the linear algebra library to one thread, while our own threads share the cores.
-
-    Its threads would spend longer waiting for each other than our many small products take.
-    """
-    return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
-
-
-@functools.cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def tracked(steps: Iterable[Item], total: int, label: str) -> Iterator[Item]:
-    """Pass `steps` through. Once they prove slow, a terminal shows a bar for the rest."""
-    started, remaining = time.monotonic(), iter(steps)
-    for done, step in enumerate(remaining, start=1):
-        yield step
-        if done < total and time.monotonic() - started > _QUIET_SECONDS:
-            from rich.console import Console
-            from rich.progress import track
-
-            console = Console(stderr=True)
-            hidden = console.is_jupyter or not console.is_terminal
-            yield from track(
-                remaining, label, total, done, console=console, transient=True, disable=hidden
-            )
-            return
