@@ -237,6 +237,8 @@ def test_the_stored_format_opens_whole():
         ("approved", {"threshold": 1}, "No 'approved' is strictly above"),
         ("approved", {"threshold": 0, "lower_is_better": True}, "No 'approved' is strictly below"),
         ("approved", {"adjust": ["debt", "reason"]}, "'reason' has one value for everyone"),
+        ("approved", {"adjust": "action"}, "'action' has no value that occurs with both"),
+        ("approved", {"adjust": "outcome"}, "'outcome' has no value that occurs with both"),
         ("approved", {"adjust": "interest"}, "'interest' is missing for everyone .* few"),
         ("approved", {"adjust": "buyer"}, "'buyer' is missing for everyone .* few"),
     ],
@@ -245,9 +247,43 @@ def test_what_any_scores_would_pass_is_refused(score, settings, message):
     table = applicants()
     made = (table.approved == 1) & (table.index % 25 > 0)
     table["reason"] = np.where(table.approved, 10, 1 + table.index % 4)
+    table["action"] = 2 * table.approved + table.index % 2
+    table["outcome"] = table.action.map(dict(enumerate(["Denied 1", "Denied 2", "Made", "Left"])))
     table["interest"], table["buyer"] = table.debt.where(made), table.region.where(made)
     with pytest.raises(jf.InputError, match=message):
         jf.impact(table, score, "race", **settings)
+
+
+def test_a_score_that_is_named_like_a_harm_needs_its_direction():
+    table = applicants().assign(denied=lambda t: 1 - t.approved)
+    table["action"] = np.where(table.denied, "Application denied", "Made")
+    named = {"reference": {"race": "White"}}
+    rule, recoded = named | {"min_ratio": 0.95}, {"positive": {"action": "Application denied"}}
+    for call in (jf.audit, jf.impact):
+        with pytest.raises(jf.InputError, match=r"'denied' sounds .*--no-lower-is-better"):
+            call(table, "denied", "race", **rule)
+    with pytest.raises(jf.InputError, match="'Application denied' sounds"):
+        jf.impact(table, "action", "race", max_difference=0.1, **named, **recoded)
+    verdicts = [
+        jf.impact(table, "denied", "race", lower_is_better=way, **rule).verdict
+        for way in (True, False)
+    ]
+    assert verdicts[0] == "fail" != verdicts[1]
+
+
+def test_categories_that_together_decide_every_case_get_no_odds():
+    table = applicants()
+    table["clean"], table["secured"] = (np.where(table.index % k, "yes", "no") for k in (3, 4))
+    table["approved"] = ((table.clean == "yes") & (table.secured == "yes")) * 1
+    result = jf.impact(table, "approved", "race", adjust=["clean", "secured"])
+    assert "decide" in said(result) and "odds of" not in said(result)
+
+
+def test_an_audit_says_what_a_recoded_rate_counts():
+    table = applicants().assign(action=lambda t: np.where(t.approved, 1 + t.index % 2, 3))
+    assert "share whose action is 3." in said(
+        jf.audit(table, "action", "race", positive={"action": 3})
+    )
 
 
 def test_a_factor_that_rules_some_people_out_is_a_factor():

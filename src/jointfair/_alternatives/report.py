@@ -170,7 +170,10 @@ def _groups(result: Alternatives, example: Candidate | None) -> Iterator[Block]:
     for each in result.candidates:
         if winners := each.winners:
             yield Heading(f"Strength {each.strength:g}")
-            yield Text.of(*winners.sentences(lower), winners.total_sentence())
+            yield Text.of(
+                *winners.sentences(lower),
+                winners.total_sentence("weight" if result.weighted else None),
+            )
             if each is example:
                 yield Figures([Figure(winners.chart(), f"At strength {each.strength:g}")])
             if winners.groups:

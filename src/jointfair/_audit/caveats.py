@@ -13,6 +13,7 @@ from jointfair._report.text import (
     without_empty_columns,
 )
 from jointfair._schema.records import Interval
+from jointfair._schema.source import counted_as_one
 
 
 def cautions(audit: AuditResult) -> list[str]:
@@ -60,7 +61,9 @@ def missing_scores(audit: AuditResult) -> list[r.Cell]:
 def notes(audit: AuditResult) -> list[str]:
     data, settings = audit.data, audit.settings
     said = [audit.rows.sentence(settings.weight, bool(settings.count)), *audit._data_notes()]
-    if data.two_values and data.two_values != (0, 1):
+    if listed := counted_as_one(settings):
+        said.append(f"A rate is the share whose {settings.score} is {listed}.")
+    elif data.two_values and data.two_values != (0, 1):
         low, high = data.two_values
         said.append(f"A rate is the share who score {high:.15g} rather than {low:.15g}.")
     for cell in missing_scores(audit)[:1]:

@@ -44,14 +44,19 @@ def with_flags(settings: type[Settings]) -> Callable[[Callable[..., None]], Call
                     flags[name] = parse(value) if parse else value
                 if flags.pop(f"no_{name}", False):
                     if name in flags:
-                        raise InputError(f"Give either --{name} or --no-{name}.")
+                        typed = name.replace("_", "-")
+                        raise InputError(f"Give either --{typed} or --no-{typed}.")
                     flags[name] = False
             command(**flags)
 
         parameters = [argument, *(_parameter(*item) for item in fields.items())]
         for name, field in fields.items():
             if field.flag and field.flag.off:
-                off = Option(f"--no-{name}", help=field.flag.off, rich_help_panel=field.flag.panel)
+                off = Option(
+                    f"--no-{name.replace('_', '-')}",
+                    help=field.flag.off,
+                    rich_help_panel=field.flag.panel,
+                )
                 kind = inspect.Parameter.KEYWORD_ONLY
                 parameters.append(
                     inspect.Parameter(

@@ -15,6 +15,7 @@ from jointfair._io.engines import collect, with_hash
 from jointfair._io.frames import to_series
 from jointfair._schema.source import PEOPLE
 from jointfair._settings.checks import Bins
+from jointfair._settings.naming import spaced
 
 _WHOSE = f"({PEOPLE}|policy|household|family|account|contract|cust|pol|hh|p|u)"
 _ABROAD = (  # a policy, a contract or a customer, in other European languages
@@ -32,11 +33,6 @@ _SAMPLE_ROWS = 5_000
 _FEWEST = 20  # identifiers that repeat; with fewer, the column is a code for something else
 _REPEATS = 0.05  # of the rows. Fewer leave a test's level almost as it was
 _CONSTANT = 0.7  # Cohen's kappa between the rows of one identifier; an age band does change
-
-
-def spaced(title: str) -> str:
-    """A column's name as lower-case words: both policyId and policy_id give "policy id"."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", title).strip().lower()
 
 
 def candidates(header: Sequence[str], in_use: Sequence[int]) -> list[int]:

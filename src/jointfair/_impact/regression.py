@@ -19,6 +19,7 @@ _THINNING, _STARTING_STEPS = 16, 5
 # factor decides every case, and elsewhere it weighs about as much as a twentieth of a row.
 _PRIOR_PRECISION = 0.01
 _STEEP = 10  # −2 log prior; past this, the prior is what stopped the coefficients
+_LEFT = 0.01  # of a decision's variance within groups; with less, the factors all but decide it
 _SPARE_ROWS = 10  # beyond the parameters, for the residuals to say anything
 
 
@@ -156,10 +157,10 @@ class Regression:
     @property
     def steep(self) -> bool:
         """Whether the factors and groups all but decide every case, so that odds mean little."""
-        working = self.working / max(self.mass[self.live].sum(), 1e-300)
-        return self.link is LOGIT and bool(
-            self.precision @ self.beta**2 > _STEEP or (self.live.any() and working < 1e-5)
-        )
+        if self.link is not LOGIT:
+            return False
+        raw = (self.mass * self.mean * (1 - self.mean))[self.live].sum()
+        return bool(self.precision @ self.beta**2 > _STEEP or self.working < _LEFT * raw)
 
 
 def fit(rows: Rows, regressions: Sequence[Regression]) -> None:

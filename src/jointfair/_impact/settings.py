@@ -123,6 +123,7 @@ class ImpactSettings(
             )
         self._check_proxy()
         self._check_preset()
+        self._require_direction("max_difference")
 
     def _check_proxy(self) -> None:
         if len(self.proxy) > 1:

@@ -5,8 +5,10 @@ import numpy as np
 from jointfair._data.dataset import Dataset, Numeric
 from jointfair._errors import InputError, option
 from jointfair._impact.settings import ImpactSettings
+from jointfair._limits import MAX_UNBINNED
 
 _FEWEST = 20  # rows with each decision; with fewer, a factor may mark them by chance
+_PROBED = 10_000
 _NEARLY_ALL = 0.9  # a register leaves some approved loans' terms blank too
 
 
@@ -52,9 +54,27 @@ def check_factors(dataset: Dataset, settings: ImpactSettings) -> None:
                 continue
             apart = np.count_nonzero(~marked & sides[1 - own]) / sizes[1 - own]
             if apart >= (_NEARLY_ALL if blank else 1):
-                raise InputError(
-                    f"{column.name!r} {'is missing' if blank else 'has one value'} for everyone "
-                    f"with one decision, and for {'few' if apart < 1 else 'none'} of the others. "
-                    "It restates the decision, and would explain any gap away. Leave it out of "
-                    f"{option('adjust')}."
+                raise _restating(
+                    column.name,
+                    f"{'is missing' if blank else 'has one value'} for everyone with one decision, "
+                    f"and for {'few' if apart < 1 else 'none'} of the others",
                 )
+        if _decides_alone(values, sides):
+            raise _restating(column.name, "has no value that occurs with both decisions")
+
+
+def _decides_alone(values: np.ndarray, sides: list[np.ndarray]) -> bool:
+    """Whether it has few values, such as codes, and each goes with one decision."""
+    for rows in (slice(_PROBED), slice(None)):  # the first rows settle it for most factors
+        first, second = (np.unique(values[rows][side[rows]]) for side in sides)
+        both = np.union1d(first, second)
+        if len(both) > MAX_UNBINNED or len(both) < len(first) + len(second):
+            return False
+    return True
+
+
+def _restating(name: str, how: str) -> InputError:
+    return InputError(
+        f"{name!r} {how}. It restates the decision, and would explain any gap away. Leave it out "
+        f"of {option('adjust')}."
+    )

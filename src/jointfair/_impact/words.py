@@ -18,6 +18,7 @@ from jointfair._report.text import (
     resolution,
     without_empty_columns,
 )
+from jointfair._schema.source import counted_as_one
 
 Figure = tuple[float | None, ...]  # value, low, high
 
@@ -60,20 +61,10 @@ class Words:
             return f"The favourable result is taken to be {self._favourable(rate)}."
         return f"{'Lower' if settings.lower_is_better else 'Higher'} scores are taken to be better."
 
-    @property
-    def _positive(self) -> tuple[str, ...]:
-        score, positive = self.result.settings.score, self.result.settings.positive
-        if not positive or score in positive:
-            return positive.get(score, ())
-        from jointfair._io.source import matches  # only now, as it loads Polars
-
-        return next((own for name, own in positive.items() if matches([score], name)), ())
-
     def _favourable(self, rate: r.Rate) -> str:
         """In the file's own values, which `positive` may have turned into 0 and 1."""
         score = self.result.settings.score
-        if recoded := self._positive:
-            listed = " or ".join(value or "blank" for value in recoded)
+        if listed := counted_as_one(self.result.settings):
             return f"{score} {'other than' if rate.below else '='} {listed}"
         if rate.values:
             return f"{score} = {rate.values[not rate.below]:g}"

@@ -25,6 +25,7 @@ from jointfair._report.text import shorten
 from jointfair._settings import checks
 from jointfair._settings.fields import Setting, setting
 from jointfair._settings.keywords import takes
+from jointfair._settings.naming import ADVERSE, LOW_IS_GOOD, has_word, spaced
 from jointfair._settings.shared import FileFormat
 
 _MOST_COLUMNS, _MOST_ROWS = 200, 100_000
@@ -32,13 +33,11 @@ _SENSITIVE = (
     r"sex|gender|female|race|racial|ethnic\w*|age|religion|nationality|disab\w+|marital|married"
 )
 _OF_A_THING = r"veh\w*|car|account|loan|policy|property|building|credit"  # whose age is no person's
-_ADVERSE = r"denied|denial|declined?|rejected"
-_LOW_IS_GOOD = rf"risk|premium|price|apr|spread|default\w*|{_ADVERSE}"
 _ABOUT_A_SCORE = r"type|model|version|date|id|reasons?"
 _SCORE = (  # the likeliest first
     r"score",
     r"prob\w*|pred\w*|risk|premium",
-    rf"approv\w+|decision|selected|hired|{_ADVERSE}",
+    rf"approv\w+|decision|selected|hired|{ADVERSE}",
     r"price|apr|spread|limit|wage|salary",
 )
 _OUTCOME = r"outcome|label|target|actual|y|default\w*|repaid|\w*recid\w*|claims?|observed"
@@ -63,7 +62,7 @@ class _Column:
     filled: int
 
     def named(self, pattern: str) -> bool:
-        return any(re.fullmatch(pattern, word) for word in repeats.spaced(self.name).split())
+        return has_word(self.name, pattern)
 
 
 @takes(InitSettings)
@@ -150,7 +149,7 @@ def _text(source: Source, data: str | list[str] | None, given: dict[str, object]
     others = [column for column in varying if column is not score]
     sensitive = dict[str, _Column]()  # one column for each word, so not both age and its bands
     for column in sorted(others, key=lambda column: len(column.name)):
-        word = re.search(rf"\b({_SENSITIVE})\b", repeats.spaced(column.name))
+        word = re.search(rf"\b({_SENSITIVE})\b", spaced(column.name))
         if (
             word
             and not column.named(_OF_A_THING)
@@ -185,10 +184,10 @@ def _text(source: Source, data: str | list[str] | None, given: dict[str, object]
             "  # equal-size bands, or cut points as in [30, 45, 60]"
         ]
         * bool(banded),
-        f"lower_is_better = {_toml(bool(score and score.named(_LOW_IS_GOOD)))}"
+        f"lower_is_better = {_toml(bool(score and score.named(LOW_IS_GOOD)))}"
         "  # true for a risk or a price; it decides who is called worse off",
         '# positive = { COLUMN = ["VALUE"] }  # for a decision in words or codes: which count as 1',
-        "# threshold = 0.5  # the decision is yes for scores above this",
+        "# threshold = 0.5  # scores beyond this are favourable",
         '# where = ["COLUMN=VALUE"]  # keep only these rows',
         _line("cluster", repeating, '"COLUMN"')
         + "  # whose rows belong together; false if none do",

@@ -92,6 +92,17 @@ def _setting(value: object) -> str:
     return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
+def counted_as_one(settings: Settings) -> str:
+    """The file's own values of the score that `positive` turned into 1, if it did."""
+    score, positive = getattr(settings, "score", ""), getattr(settings, "positive", None) or {}
+    values = positive.get(score, ())
+    if positive and not values:
+        from jointfair._io.source import matches  # only now, as it loads Polars
+
+        values = next((own for name, own in positive.items() if matches([score], name)), ())
+    return " or ".join(value or "blank" for value in values)
+
+
 def independence(settings: Settings, clusters: int | None) -> str:
     """What the tests assume of the rows."""
     cluster, counted = (getattr(settings, name, None) for name in ("cluster", "count"))

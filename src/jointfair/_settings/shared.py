@@ -18,6 +18,7 @@ from jointfair._settings.fields import (
     Settings,
     setting,
 )
+from jointfair._settings.naming import LOW_IS_GOOD, has_word
 
 if TYPE_CHECKING:
     import numpy as np
@@ -137,9 +138,26 @@ class Direction(Settings):
     lower_is_better: Setting[bool, bool] = setting(
         checks.boolean,
         "Low scores are the favourable ones, as for risks and prices.",
-        Flag(RULES, bool),
+        Flag(RULES, bool, off="High scores are the favourable ones, whatever the column's name."),
         default=False,
     )
+
+    def _require_direction(self, rule: str) -> None:
+        """Against a named reference, a rule read the wrong way round passes the worst off."""
+        values = vars(self)
+        if values[rule] is None or not values["reference"] or "lower_is_better" in self.given:
+            return
+        scores = [values["score"]] if isinstance(values["score"], str) else values["score"]
+        for score in scores:
+            listed = values.get("positive", {}).get(score)
+            for title in listed or [score]:
+                if has_word(title, LOW_IS_GOOD):
+                    raise InputError(
+                        f"{title!r} sounds unfavourable, but high scores count as favourable "
+                        f"unless you say otherwise, and {option(rule)} depends on that. Add "
+                        "lower_is_better=True (--lower-is-better), or lower_is_better=False "
+                        "(--no-lower-is-better)."
+                    )
 
 
 class Reference(Settings):
@@ -160,13 +178,17 @@ class Reference(Settings):
             )
 
 
-class MinRatio(Settings):
+class MinRatio(Direction):
     min_ratio: Setting[float | None, float | None] = setting(
         optional(checks.number(0, 1)),
         "The lowest acceptable impact ratio against the reference, such as 0.8.",
         Flag(RULES, float, "RATIO"),
         default=None,
     )
+
+    def _check_together(self) -> None:
+        super()._check_together()
+        self._require_direction("min_ratio")
 
 
 class MaxIncrease(Settings):
