@@ -147,8 +147,8 @@ class Direction(Settings):
         values = vars(self)
         if values[rule] is None or not values["reference"] or "lower_is_better" in self.given:
             return
-        scores = [values["score"]] if isinstance(values["score"], str) else values["score"]
-        for score in scores:
+        scores = values.get("score") or ()  # a merge has none
+        for score in [scores] if isinstance(scores, str) else scores:
             listed = values.get("positive", {}).get(score)
             for title in listed or [score]:
                 if has_word(title, LOW_IS_GOOD):
