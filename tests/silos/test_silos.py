@@ -224,3 +224,8 @@ def test_cells_are_left_out_only_where_withholding_could_pass_for_a_disparity():
 
     assert left_out(2) == 12
     assert left_out(0) == left_out(2, control="c") == left_out(2, harm=5) == 0
+
+
+def test_a_merge_takes_a_ratio_rule_against_a_named_reference():
+    table = {"a0": np.arange(2000) % 2, "score": np.arange(2000) % 2 * 0.5 + np.arange(2000) / 2000}
+    assert merged([table], min_ratio=0.8, reference={"a0": "1"})["verdict"] == "fail"
