@@ -141,6 +141,20 @@ def plan(folder):
         )
 
 
+def far_strata(folder):
+    """Not a time: the error that an engine's speed costs, where it is hardest to keep small."""
+    table = people(1_000_000)
+    site = table["c"]
+    table["score"] = np.array([0, 1e3, 1e9])[site] + np.array([1e-3, 1, 10])[site] * table["score"]
+    frame = pl.DataFrame(table)
+    exact, summarized = (
+        jf.audit(data, "score", ["a", "b"], control="c").standardized_gap.measured
+        for data in (frame, frame.lazy())
+    )
+    error = f"{abs(summarized / exact - 1):.3%} off"
+    row("the gap in an engine, with strata up to 10⁹ apart", "1,000,000 rows", "", error, "")
+
+
 JOBS = {
     "`dependence`": (dependence, "rows", 100, [1500, 1_000_000, 10_000_000]),
     "`sketch`": (sketch, "rows", 10_000, [1_000_000, 10_000_000]),
@@ -157,7 +171,7 @@ def main():
     only = parser.parse_args().only
     header("job", "size", "seconds", "ratio", "peak memory")
     with tempfile.TemporaryDirectory() as folder:
-        for special in (each for each in (first_run, plan) if only in each.__name__):
+        for special in (each for each in (first_run, plan, far_strata) if only in each.__name__):
             special(Path(folder))
     for name, (job, unit, small, sizes) in JOBS.items():
         before = None
