@@ -175,3 +175,62 @@ def test_a_group_that_is_worse_off_by_rank_alone_is_explained():
     worse = result.cells.query("worse_off == True").iloc[0]
     assert worse.g == "a" and worse.shift_low < 0 < worse.shift_high
     assert note in " ".join(result.to_markdown().split())
+
+
+def test_spreads_that_reverse_between_strata_make_nobody_worse_off(rng):
+    for _ in range(5):
+        a, k = rng.integers(2, size=(2, 4000))
+        table = {"a": a, "k": k, "z": rng.normal(size=4000) * (1 + (a == k))}
+        result = jf.audit(table, "z", "a", control="k")
+        assert result.cells.differs.all() and set(result.cells.direction) == {"mixed"}
+        assert "in no one direction" in said(result) and "worse off" not in said(result)
+
+
+def test_a_group_is_on_the_side_of_the_stratum_that_is_quoted():
+    # Far lower in a small stratum, and by chance a little higher in a large one.
+    table = {
+        "a": list("ffffmmmm"),
+        "k": ["small", "small", "large", "large"] * 2,
+        "z": [1, 0] * 4,
+        "n": [5, 45, 5050, 4950, 45, 5, 4950, 5050],
+    }
+    cells = jf.audit(table, "z", "a", control="k", count="n").cells.set_index("a")
+    assert cells["shift"]["f"] > 0 and cells.worse_off.to_dict() == {"f": True, "m": False}
+
+
+def test_another_shape_with_the_same_spread_is_not_called_wider(rng):
+    a = rng.integers(2, size=20_000)
+    humps = rng.choice([-1, 1], 20_000) + rng.normal(0, 0.2, 20_000)
+    z = np.where(a, humps / humps.std(), rng.normal(size=20_000))
+    result = jf.audit({"a": a, "z": z}, "z", "a")
+    assert result.cells.differs.all() and "spread" not in said(result)
+
+
+def test_an_interaction_in_a_ratings_mean_is_not_all_of_its_disparity(rng):
+    a, b = rng.integers(2, size=(2, 8000))
+    z = np.clip(np.round(5.5 + rng.normal(size=8000) * (0.7 + 2 * a) + 0.5 * (a == b)), 1, 10)
+    result = jf.audit({"a": a, "b": b, "z": z}, "z", ["a", "b"])
+    assert "only when" not in said(result) and "largest share belongs to a" in said(result)
+    assert "of the disparity in mean scores is intersectional" in result.to_html()
+
+
+def test_the_largest_groups_are_the_largest():
+    sizes = [40] * 9 + [400]
+    table = {"a": np.repeat(list("abcdefghiz"), sizes), "z": np.tile(np.arange(40), 19)}
+    page = jf.audit(table, "z", "a").to_markdown()
+    assert "The largest groups" in page and " 400 " in page
+
+
+def test_a_test_that_was_not_or_could_not_be_run_finds_nothing_in_no_words(rng):
+    a, b = rng.integers(2, size=(2, 2000))
+    table = {"a": a, "b": b, "z": rng.normal(size=2000) + a}
+    untested = said(jf.audit(table, "z", ["a", "b"], n_permutations=0, n_bootstrap=0))
+    assert "No overall test was run" in untested and "does not show it" not in untested
+    few = said(jf.audit(table, "z", ["a", "b"], n_permutations=9))
+    assert few.startswith("Caution: There were too few permutations") and "nothing found" not in few
+
+
+def test_a_score_that_the_control_decides_has_no_detectable_gap(rng):
+    a, b, k = rng.integers(2, size=(3, 2000))
+    text = said(jf.audit({"a": a, "b": b, "k": k, "z": k}, "z", ["a", "b"], control="k"))
+    assert "reliably detect" not in text and "told from noise" not in text

@@ -1,7 +1,7 @@
 """What a reader must know about the rows and the method before relying on an audit."""
 
 from jointfair._audit import records as r
-from jointfair._audit.finding import can_reject, columns
+from jointfair._audit.finding import can_reject, columns, confidence
 from jointfair._audit.result import AuditResult
 from jointfair._limits import LEAST_COMPARED
 from jointfair._report.text import (
@@ -26,9 +26,10 @@ def cautions(audit: AuditResult) -> list[str]:
         )
     share = (rows.small_cells or 0) / max(rows.read - (rows.filtered or 0), 1)
     if share > 1 - LEAST_COMPARED:
+        unit = "people" if settings.count else "rows"
         said.append(
-            f"{percent(share, 1)} of the rows are in cells of under {settings.min_cell:,} and are "
-            "left out of the gap. Try a coarser coding: wider bands or fewer attributes"
+            f"{percent(share, 1)} of the {unit} are in cells of under {settings.min_cell:,} and "
+            "are left out of the gap. Try a coarser coding: wider bands or fewer attributes"
             + (" or controls. `impact` with `adjust` keeps every row." if settings.control else ".")
         )
     elif audit.coverage and audit.coverage.compared < LEAST_COMPARED:
@@ -44,10 +45,15 @@ def cautions(audit: AuditResult) -> list[str]:
         )
     if tail := audit.data.heavy_tail:
         said.append(
-            f"{count(tail.rows, 'cluster' if audit.clusters else 'row')} hold "
-            f"{percent(tail.share)} of the score's variance. The tail is too heavy for gaps, "
-            "shares and their intervals to be relied on, though the tests hold. Check those rows, "
-            "or audit the logarithm or a capped score."
+            f"{count(tail.rows, 'cluster' if audit.clusters else 'row')} "
+            f"hold{'s' * (tail.rows == 1)} {percent(tail.share)} of the score's variance. "
+            "The tail is too heavy for gaps, shares and their intervals to be relied on, though "
+            "the tests hold. Check those rows, or audit the logarithm or a capped score."
+        )
+    if audit.p_value is not None and not can_reject(audit):
+        said.append(
+            f"There were too few permutations for the overall test to find anything at "
+            f"{confidence(audit)} confidence."
         )
     return [f"Caution: {' '.join(said)}"] * bool(said)
 
@@ -85,8 +91,6 @@ def notes(audit: AuditResult) -> list[str]:
         said.append(f"Summarizing moved the gap by at most {number(data.rounding)}.")
     if audit.sampled_orders:
         said.append(f"Shapley values come from {audit.sampled_orders:,} sampled orders.")
-    if audit.p_value is not None and not can_reject(audit):
-        said.append("There were too few permutations for a test to find anything.")
     return said
 
 
@@ -95,7 +99,8 @@ def silo_split(audit: AuditResult) -> str:
     if not (split := audit.split):
         return ""
     return (
-        f"Across {count(len(audit.silos), 'silo')}, the measured disparity of "
+        f"Across {count(len(audit.silos), 'silo')}, the measured "
+        f"{'Wasserstein ' * audit.in_rates}disparity of "
         f"{number(audit.joint_record.plug_in)} (squared units) is {number(split.mixing)} mixing, "
         f"{number(split.heterogeneity)} heterogeneity and {number(split.cross)} cross term."
     )
@@ -104,7 +109,8 @@ def silo_split(audit: AuditResult) -> str:
 def silo_rows(audit: AuditResult) -> list[list[str]]:
     """A header, then each silo's own gap."""
     corrected = audit.gap.estimate is not None
-    rows = [["Silo", "Rows", "Gap alone" if corrected else "Measured gap", "Interval"]]
+    name = ("Gap alone" if corrected else "Measured gap") + ", in rates of 0 to 1" * audit.in_rates
+    rows = [["Silo", "Rows", name, "Interval"]]
     for silo in audit.silos:
         squares = silo.estimate if corrected else silo.plug_in, silo.low, silo.high
         gap = silo.gap or Interval(*(None if value is None else value**0.5 for value in squares))

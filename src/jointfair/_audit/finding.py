@@ -1,6 +1,7 @@
 """What an audit found, in sentences that the terminal and the page share."""
 
 from collections.abc import Sequence
+from math import isclose
 
 from jointfair._audit import records as r
 from jointfair._audit.group_words import GroupWords
@@ -73,6 +74,8 @@ def whether(audit: AuditResult) -> str:
         else p_equals(audit.p_value, settings.n_permutations)
     )
     although = f"although the test {across} does not show it ({evidence})."
+    if audit.p_value is None:
+        although = f"{across}. No overall test was run."
     return {
         "disparity": f"{what} differ {across} ({evidence}).",
         "groups": f"{what} differ for at least one group, {although}",
@@ -87,7 +90,7 @@ def _who(audit: AuditResult) -> str:
     words = GroupWords(audit)
     if not (differing := words.differing()):
         searched = audit.p_value is not None and audit.finding in ("disparity", "nothing")
-        return "No single group stands out beyond chance." * searched
+        return "No single group stands out beyond chance." * (searched and can_reject(audit))
     worse, other, better = (
         [g for g in differing if g.worse_off is side] for side in (True, None, False)
     )
@@ -158,7 +161,7 @@ def can_reject(audit: AuditResult) -> bool:
 
 def detectable(audit: AuditResult) -> str:
     smallest = audit.detectable
-    if not smallest.gap or not can_reject(audit):
+    if not smallest.gap or not smallest.standardized_gap or not can_reject(audit):
         return ""
     return (
         f"This sample could reliably detect a gap of {number(smallest.standardized_gap, 2)} "
@@ -190,11 +193,10 @@ def _largest_share(audit: AuditResult) -> str:
     shared = [attribute for attribute in by_share(audit) if attribute.share is not None]
     if len(shared) < 2:
         return ""
-    if (audit.intersectional_share or 0) >= 0.5:
-        return (
-            f"{about(audit.intersectional_share or 0)} of the disparity appears only when "
-            "attributes are combined."
-        )
+    joint = audit.joint_record
+    beside_the_point = _of_means(audit) and joint.mean_shift < joint.plug_in / 4
+    if (audit.intersectional_share or 0) >= 0.5 and not beside_the_point:
+        return f"{intersectional(audit)} appears only when attributes are combined."
     first, second = shared[:2]
     close = first.share_low is not None and first.share_low <= (second.share_high or 0)
     if close and (second.share or 0) < 0.1:
@@ -208,11 +210,21 @@ def _largest_share(audit: AuditResult) -> str:
     )
 
 
-def about(share: float) -> str:
-    return "Nearly all" if share > 0.97 else f"About {percent(share)}"
+def _of_means(audit: AuditResult) -> bool:
+    """Whether the intersectional share is of the means alone, as a discrete score's is."""
+    joint, share = audit.joint_record, audit.intersectional_share or 0
+    whole = joint.corrected.intersectional.estimate or 0
+    return not audit.in_rates and not isclose(share * (joint.estimate or 0), whole, rel_tol=1e-6)
+
+
+def intersectional(audit: AuditResult) -> str:
+    """The subject of a sentence, such as "About 60% of the disparity"."""
+    share = audit.intersectional_share or 0
+    about = "Nearly all" if share > 0.97 else f"About {percent(share)}"
+    return f"{about} of the disparity{' in mean scores' * _of_means(audit)}"
 
 
 def withheld_shares(audit: AuditResult) -> str:
-    if has_shares(audit) or len(audit.attribute_records) == 1 or audit.data.sd == 0:
+    if has_shares(audit) or len(audit.attribute_records) == 1 or not audit.gap.measured:
         return ""
     return "Shares are withheld: the size of the disparity cannot be told from noise."

@@ -17,6 +17,7 @@ from jointfair._schema.records import Interval, finite
 
 _CURVES = 6
 _MOST_STRATA = 3  # listed on each side
+_LEFT_BY_STRATA = 0.1  # of a group's squared gap, that their average must keep to have a direction
 _CLEAR_RANK_SHIFT = 3.0  # standard errors; beyond, the ranks give the direction if the mean cannot
 
 
@@ -92,7 +93,7 @@ def _records(
             yield r.Group(labels, n, sizeable=sizeable, mean=mean, measured=measured), (4, -n)
             continue
         figures: dict[str, Any] = {name: column[g] for name, column in values.items()}
-        way = "mixed" if _both_ways(strata.get(g, ())) else direction[g] if figures["gap"] else None
+        way = _way_of(strata[g]) if strata.get(g) else direction[g] if figures["gap"] else None
         worse = way == ("higher" if settings.lower_is_better else "lower")
         worse_off = worse if differs[g] and way in ("higher", "lower") else None
         record = r.Group(
@@ -119,14 +120,24 @@ def _records(
 def _directions(
     groups: GroupAnalysis, table: GroupTable, clear_shift: np.ndarray
 ) -> list[r.Direction]:
-    """A group is higher or lower if it mostly lies to one side. Two values have no other shape."""
+    """A group is higher or lower if it mostly lies to one side. Two values have no other shape.
+
+    It is wider or narrower if its two ends mostly lie on opposite sides, and otherwise mixed.
+    """
     difference = table.groups.difference
     shift = difference.mean(axis=1)
-    tilt = (difference * np.linspace(-1, 1, N_TILES)).sum(axis=1)
+    outward = difference * np.linspace(-1, 1, N_TILES)
+    tilt = outward.sum(axis=1)
     one_sided = (2 * np.abs(shift) >= np.abs(difference).mean(axis=1)) | bool(groups.two_values)
     by_rank = ~clear_shift & (np.abs(table.rank_shift) > _CLEAR_RANK_SHIFT)  # a tail hides the mean
     side = np.where(np.where(by_rank, table.rank_shift, shift) > 0, "higher", "lower")
-    return np.where(one_sided | by_rank, side, np.where(tilt > 0, "wider", "narrower")).tolist()
+    spread = np.where(tilt > 0, "wider", "narrower")
+    spread = np.where(2 * np.abs(tilt) >= np.abs(outward).sum(axis=1), spread, "mixed")
+    way = np.where(one_sided | by_rank, side, spread)
+    if len(groups.precision) > 1:  # where strata cancel, their average points wherever noise does
+        cancels = (difference**2).mean(axis=1) < _LEFT_BY_STRATA * table.groups.distance.sum(axis=1)
+        way = np.where(cancels & ~clear_shift & ~by_rank, "mixed", way)
+    return way.tolist()
 
 
 def _by_stratum(
@@ -168,6 +179,12 @@ def _by_stratum(
 
 def _both_ways(strata: tuple[r.InStratum, ...]) -> bool:
     return len({part.mean > part.average for part in strata}) > 1
+
+
+def _way_of(strata: tuple[r.InStratum, ...]) -> r.Direction:
+    if _both_ways(strata):
+        return "mixed"
+    return "higher" if strata[0].mean > strata[0].average else "lower"
 
 
 def _parts(people: int, most: int, least: int) -> int:

@@ -83,7 +83,8 @@ class GroupWords:
     def reading(self, group: r.Group) -> str:
         if not group.differs:
             return NOT_SHOWN
-        words = {"wider": "more spread", "narrower": "less spread", "mixed": "both ways"}
+        mixed = "both ways" if group.strata else "differs"
+        words = {"wider": "more spread", "narrower": "less spread", "mixed": mixed}
         return (
             Flagged("worse off")
             if group.worse_off
@@ -122,8 +123,11 @@ class GroupWords:
             return f"{who} {verb} {listing(parts)}"
         if group.shift is None:
             return f"{who} differs, and is too small for its scores to be shown"
-        if group.direction not in ("higher", "lower"):
+        if group.direction in ("wider", "narrower"):
             return f"{who} has a {group.direction} spread of scores"
+        if group.direction not in ("higher", "lower"):
+            return f"{who} differs, but in no one direction"
+        average = "the average" + " of people alike in the controls" * (self.audit.data.strata > 1)
         mean = (
             ""
             if group.mean is None
@@ -132,14 +136,9 @@ class GroupWords:
         if group.shift_low is not None and group.shift_low <= 0 <= (group.shift_high or 0):
             return (
                 f"{who} tends to score {group.direction}, though its mean of "
-                f"{self.mean(group.mean)} is within chance of the average"
+                f"{self.mean(group.mean)} is within chance of {average}"
             )
         side = "above" if group.shift > 0 else "below"
-        average = (
-            "the average of people alike in the controls"
-            if self.audit.data.strata > 1
-            else "the average"
-        )
         ends = sorted(abs(end) for end in (group.shift_low, group.shift_high) if end is not None)
         interval = f" ({' to '.join(map(self.amount, ends))})" * bool(ends)
         return (

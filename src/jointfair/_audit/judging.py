@@ -167,7 +167,8 @@ class Judge:
         if low > limit:
             more = "That could be chance among so many audits."
         elif needed:
-            more = f"About {needed:,} rows in all could settle it."
+            unit = "people" if getattr(self.settings, "count", None) else "rows"
+            more = f"About {needed:,} {unit} in all could settle it."
         side = "" if low > limit else ", which may be on either side of it"
         return (
             Rule("tolerance", limit, status, f"{told}{side}. {more}"),

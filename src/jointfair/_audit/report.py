@@ -94,7 +94,7 @@ def _who(audit: AuditResult, words: GroupWords, figures: Charts) -> Iterator[Blo
     yield Heading("Cells, the worse off first")
     yield first_rows(rows, len(cells))
     yield Text.of(
-        "Intervals hold for all the groups at once.",
+        f"The {finding.confidence(audit)} intervals hold for all the groups at once.",
         words.by_rank(words.all()),
         "“Std. gap” is the group's distance from the barycenter in standard deviations, with noise "
         "removed." * ("Std. gap" in rows[0]),
@@ -153,7 +153,7 @@ def _due_to(audit: AuditResult, figures: Charts) -> Iterator[Block]:
         only = (
             f"Only {audit.attribute_records[0].name} was audited, so there is nothing to share out."
         )
-        yield Text(only if audit.data.sd else "There is no disparity to share out.")
+        yield Text(only if audit.data.sd else "The gap is 0, so there is nothing to share out.")
         return
     yield Text.of(
         "Shapley values share the disparity among the attributes. They describe it, and do not "
@@ -177,9 +177,9 @@ def _due_to(audit: AuditResult, figures: Charts) -> Iterator[Block]:
     if not finding.has_shares(audit):
         return
     points = []
-    if share := audit.intersectional_share:
+    if audit.intersectional_share:
         points.append(
-            f"{finding.about(share)} of the disparity is intersectional: no sum of "
+            f"{finding.intersectional(audit)} is intersectional: no sum of "
             "single-attribute effects gives it."
         )
     elif corrected and audit.p_value is not None and audit.coverage is not None:
@@ -243,6 +243,8 @@ def _whether(audit: AuditResult, figures: Charts) -> Iterator[Block]:
     note = "Measured values include sampling noise" + "; estimates have it removed" * (
         joint.estimate is not None
     )
+    if audit.in_rates:
+        note += ". The Wasserstein disparity is of the scores, so it is not the gap squared"
     yield Table(without_empty_columns(rows), note=f"{note}.")
     shuffled = "Grey: the gaps that chance alone gives. A real disparity lies to their right."
     yield Figures(

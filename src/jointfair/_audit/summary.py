@@ -41,15 +41,18 @@ def overview(audit: AuditResult) -> list[Block]:
     worse = [group for group in words.differing() if group.worse_off]
     shown, title = worse or words.differing(), "Who is worse off" if worse else "Who differs"
     note = f"The {_FIRST_PAGE_ROWS} clearest of {len(shown):,}. " * (len(shown) > _FIRST_PAGE_ROWS)
+    searched = sum(group.p_adjusted is not None for group in words.all())
     note += (
-        "The intervals allow for chance, and for having looked at "
-        f"{count(len(words.all()), 'group')}."
+        f"The {finding.confidence(audit)} intervals allow for chance, and for having looked at "
+        f"{count(searched, 'group')}."
     )
     note = f"{note} {words.by_rank(shown[:_FIRST_PAGE_ROWS])}".strip()
     if not shown:
-        shown = sorted(audit.level_records, key=lambda level: not level.sizeable)
+        largest = sorted(audit.level_records, key=lambda level: -level.n)[:_FIRST_PAGE_ROWS]
+        shown = [level for level in audit.level_records if level in largest]
         title, note = "The largest groups", "No group is shown to differ from the average."
         shown = shown * (audit.p_value is not None)
+    note += " The average is that of people alike in the controls." * (audit.data.strata > 1)
     rows = words.rows("Group", shown[:_FIRST_PAGE_ROWS])
     rows = [row[:5] for row in rows] if worse else rows
     table: list[Block] = [Heading(title), Table(rows, note=note)]
@@ -77,7 +80,8 @@ def attribute_rows(audit: AuditResult) -> list[list[str]]:
         alone = NOT_SHOWN if audit.p_value is None else "not compared"
         if each.marginal.p_value is not None:
             evidence = p_equals(each.marginal.p_value, audit.settings.n_permutations)
-            alone = f"{'differs' if each.differs_alone else 'nothing found'}, {evidence}"
+            nothing = "nothing found" if finding.can_reject(audit) else "cannot tell"
+            alone = f"{'differs' if each.differs_alone else nothing}, {evidence}"
         interval = (
             NOT_SHOWN
             if each.share_low is None
