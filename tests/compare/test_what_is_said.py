@@ -43,3 +43,18 @@ def test_a_rise_for_everyone_shows_beside_a_change_for_the_better():
 def test_the_controls_are_named():
     result = jf.compare(tariffs(), ["old", "new"], "sex", control="area", cluster="policy_id")
     assert "across sex among people alike in area" in said(result)
+
+
+def test_a_group_that_differed_only_in_spread_has_not_reversed():
+    rng = np.random.default_rng(0)
+    noise, a = np.repeat(rng.normal(size=2000), 2), np.tile([0, 1], 2000)
+    noise -= noise.mean()
+    table = {"a": a, "old": noise * (1 + a) + 0.01 * a, "new": noise - a}
+    text = str(jf.compare(table, ["old", "new"], "a"))
+    assert "Groups changed" in " ".join(text.split()) and "reversed" not in text
+
+
+def test_the_chance_of_a_false_alarm_follows_the_confidence_level():
+    rng = np.random.default_rng(0)
+    table = {"a": [0, 1] * 100, "old": rng.random(200), "new": rng.random(200)}
+    assert "a 10% chance" in jf.compare(table, ["old", "new"], "a", confidence_level=0.9).to_html()

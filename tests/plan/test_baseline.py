@@ -27,7 +27,7 @@ def test_a_new_disparity_fails_and_its_group_is_named(tmp_path):
     result = since(tmp_path, AUDIT, loans(), loans(seed=1, penalty=0.8))
     worst = result.changes.iloc[0]
     assert (result.verdict, worst.sex, worst.worse) == ("fail", "F", True)
-    assert "the overall gap grew" in result.to_markdown()
+    assert "the standardized gap grew" in result.to_markdown()
 
 
 def test_a_fix_passes_and_so_do_the_same_scores(tmp_path):

@@ -152,7 +152,7 @@ def _changes(
             a, b, (pair.correlations.shifts or {}).get(tuple(new.levels.items()), 0.0)
         )
         if abs(change := after - before) > reach:
-            turned = before * after < 0 and old.differs and new.differs
+            turned = before * after < 0 and {old.worse_off, new.worse_off} == {True, False}
             worse = (change > 0) == pair.later.settings.lower_is_better
             changes.append(
                 GroupChange(
@@ -201,9 +201,5 @@ def _increase(differences: Sequence[Difference], limit: float) -> Rule:
         f"From {worst.earlier} to {worst.later}, the standardized gap changed by "
         f"{number(gap.estimate, sign=True)} ({span(gap, sign=True)})."
     )
-    return Rule(
-        "max_increase",
-        limit,
-        status,
-        reason + " No other rose more." * (status == "pass" and len(gaps) > 1),
-    )
+    others = " No other change's interval reaches higher." * (status == "pass" and len(gaps) > 1)
+    return Rule("max_increase", limit, status, reason + others)

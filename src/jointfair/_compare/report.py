@@ -123,8 +123,11 @@ def _shapley_changes(comparison: Comparison, words: ComparisonWords) -> list[Blo
 
 
 def _each(comparison: Comparison) -> Iterator[Block]:
+    chance = 100 * (1 - comparison.settings.confidence_level)
     yield Text(
-        "These findings take each audit by itself. Among many, one in twenty can be chance.", "note"
+        f"These findings take each audit by itself. Each of its tests has a {chance:g}% chance of "
+        "a false alarm, so among many some are to be expected.",
+        "note",
     )
     for label, audit in comparison.audits.items():
         standing = comparison.standings[label]

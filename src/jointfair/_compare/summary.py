@@ -69,8 +69,8 @@ class ComparisonWords:
         known = [each for each in self.changes if self.lead(each).low is not None]
         if not known:
             return (
-                f"No intervals were computed, so a change in the {self.measure} cannot be told "
-                "from noise."
+                f"No intervals were computed for the overall {self.measure}, so a change in it "
+                "cannot be told from noise."
             )
         clear = [each for each in known if each.change]
         if len(known) > 1 and not clear:
@@ -120,7 +120,7 @@ class ComparisonWords:
             for x in (group.earlier_shift, group.later_shift)
         )
         return (
-            f"{'The disparity reversed' if group.reversed else 'Groups changed'}: from "
+            f"{'A disparity reversed' if group.reversed else 'Groups changed'}: from "
             f"{self.pair(each)}, {self.first._names().of(group.levels)} went from {before} the "
             f"average to {after} it, in {self.unit}."
         )
@@ -189,7 +189,9 @@ class ComparisonWords:
         if comparison.settings.baseline is not None and comparison.verdict:
             said.append(f"The verdict does not judge the baseline, {comparison.settings.baseline}.")
         if comparison.lead != "gap":
-            said.append("The scales differ, so the standardized gap leads: shrinking is no gain.")
+            said.append(
+                "The scales or spreads differ, so the standardized gap leads: shrinking is no gain."
+            )
         if unlike := [self.pair(each) for each in self.changes if not each.same_cells]:
             said.append(
                 f"Different cells were large enough to count ({listing(unlike, 2)}), which can "
@@ -199,7 +201,7 @@ class ComparisonWords:
             said.append(f"Accuracy leaves out {count(unknown, 'row')} with no known outcome.")
         if comparison.skipped:
             said.append(f"Could not be audited: {self.labels(list(comparison.skipped))}.")
-        if len(self.changes) > 1:
+        if len(self.changes) > 1 and self.first.gap.low is not None:
             allows = "allow" if self.first.coverage else "do not allow"
             said.append(
                 f"The intervals of the changes {allows} for making "
@@ -240,11 +242,12 @@ class ComparisonWords:
         name = ("Gap" if comparison.lead == "gap" else "Std. gap") + " with noise" * (
             self.first.gap.estimate is None
         )
+        name += ", points" * (self.factor > 1)
         title = comparison.by if comparison.by and len(comparison.settings.score) == 1 else "Score"
         rows = [
             [
                 title,
-                "Rows",
+                "People" if comparison.settings.count else "Rows",
                 name,
                 f"{finding.confidence(self.first)} interval",
                 "Adjusted p" if self.first.coverage else "p",

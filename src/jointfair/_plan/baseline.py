@@ -166,7 +166,7 @@ def _of_audits(earlier: AuditResult, later: AuditResult) -> Change:
     alike = Correlations(np.ones(SHAPLEY.start + len(later.attribute_records)), 1.0, 1.0)
     pair = Pair(("the baseline", "this run"), earlier, later, alike if same else Correlations())
     (overall,) = differences_of([pair], lead, later.settings.confidence_level)
-    measure = "distance from the average" + ", in standard deviations" * (lead != "gap")
+    measure = "distance from the average" + " in standard deviations" * (lead != "gap")
     groups = tuple(
         Moved(
             each.levels,

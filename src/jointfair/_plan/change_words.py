@@ -26,12 +26,14 @@ def change_sentences(part: Part, section: SectionResult) -> Iterator[str]:
         trend = "grew" if (gap.low or 0) > 0 else "shrank" if (gap.high or 0) < 0 else None
         size, *ends = aligned(abs(x or 0) for x in (gap.estimate, gap.low, gap.high))
         yield (
-            f"Since the baseline, the overall gap {trend} by {size} standard deviations "
+            f"Since the baseline, the standardized gap {trend} by {size} standard deviations "
             f"({' to '.join(ends[:: 1 if trend == 'grew' else -1])})."
             if trend
-            else "Since the baseline, no change in the overall gap was detected "
+            else "Since the baseline, no change in the standardized gap was detected "
             f"({span(gap, sign=True)} standard deviations)."
         )
+    if change.overall and not change.overall.same_cells:
+        yield "Different cells were large enough to count, which can itself move the gap."
     if not change.same_data:
         yield _groups(change, section._names().of(change.groups[0].levels) if change.groups else "")
     for groups, which in ((change.new, "now but not then"), (change.gone, "then but not now")):
