@@ -90,3 +90,32 @@ def test_a_policy_in_several_rows_is_noticed(name):
     policy = np.repeat(np.arange(60), 2)
     with pytest.raises(jf.InputError, match="looks like an identifier"):
         jf.audit({name: policy, "g": policy % 2, "s": np.arange(120.0)}, "s", "g")
+
+
+@pytest.mark.parametrize("engine", [lambda t: t, pl.DataFrame.lazy, lambda t: duckdb.from_arrow(t)])
+@pytest.mark.parametrize("form", ["{} €", "EUR {}", "kr. {}"])
+def test_a_point_in_a_continental_amount_may_separate_thousands(engine, form):
+    table = pl.DataFrame(
+        {"g": ["a", "b"] * 20, "s": [form.format("980"), form.format("1.200")] * 20}
+    )
+    with pytest.raises(jf.InputError, match="ambiguous"):
+        jf.audit(engine(table), "s", "g")
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (["USD 1,200", "$980"], [1200, 980]),
+        (["1.200 €", "9.50 €"], [1.2, 9.5]),
+        (["5 zł", "6 PLN"], [5, 6]),
+        (["kr. 5", "kr. 980"], [5, 980]),
+    ],
+)
+def test_amounts_that_are_not_in_doubt(values, expected):
+    assert amounts({"g": ["a", "a"], "s": values}) == expected
+
+
+@pytest.mark.parametrize("word", [".-", ",-"])
+def test_a_dash_needs_an_amount_before_it(word):
+    with pytest.raises(jf.InputError, match="not a number"):
+        amounts({"g": ["a", "a"], "s": ["3", word]})

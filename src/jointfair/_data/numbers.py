@@ -35,6 +35,9 @@ COUNT, NOT_A_COUNT = "Count column", f"fractional or beyond {MAX_COUNT:g}"
 NOT_A_WEIGHT = "negative or missing"
 
 _CURRENCY = "([$€£¥₹]|eur|usd|gbp|chf|sek|nok|dkk|kr[.]?|pln|zł|czk|kč|huf|ft|ron|lei)"
+_SIGNS = {"€": "eur", "[$]": "usd", "£": "gbp", "zł": "pln", "kč": "czk", "ft": "huf", "lei": "ron"}
+_POINTED = "[$£]|usd|gbp"  # currencies that are written with a decimal point
+_CONTINENTAL = "€|eur|sek|nok|dkk|kr|pln|zł|czk|kč|huf|ft|ron|lei"  # and often with a comma
 _PLAIN = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
 
 
@@ -162,6 +165,7 @@ def text_as_number(
         .str.replace_all(f"[0-9] *{_CURRENCY} *[0-9]", "?")  # 5$50 is not 550
         .str.replace_all(f"^(- *{_CURRENCY}|{_CURRENCY} *-)$", "0")  # an accountant's zero
         .str.replace_all(f" *{_CURRENCY} *", "")
+        .str.replace_all("^[,.][-–]$", "?")
         .str.replace_all(",[-–]$", ",0")
         .str.replace_all("[.][-–]$", ".0")
         .str.replace_all("−", "-")
@@ -184,7 +188,7 @@ def _refuse_currencies(frame: nw.LazyFrame[Any], name: str) -> None:
     """Amounts in different currencies are on different scales."""
     text = nw.col("text").str.to_lowercase()
     unit = text.str.replace_all("[0-9]e[-+]?[0-9]|[-+−–0-9 .,'’()%]", "")
-    for sign, code in (("€", "eur"), ("[$]", "usd"), ("£", "gbp")):
+    for sign, code in _SIGNS.items():
         unit = unit.str.replace_all(sign, code)
     units = frame.filter(nw.col("readable") & text.str.contains(_CURRENCY)).select(unit=unit)
     first, last = units.select(a=nw.col("unit").min(), b=nw.col("unit").max()).collect().row(0)
@@ -212,8 +216,12 @@ def _decimal_mark(
         comma=nw.col("bare").str.contains(_pattern(",")),
     )
     text, point, comma = nw.col("text"), nw.col("point"), nw.col("comma")
-    # 1.234 is an ordinary number unless the file uses decimal commas; $1,234 is never a fraction.
-    doubtful = text.str.contains("[,.]" if origin.commas else ",") & ~text.str.contains("[$£]")
+    # 1.234 is an ordinary number unless the file or the currency uses decimal commas; $1,234 is
+    # never a fraction.
+    lower, marked = text.str.to_lowercase(), nw.col("bare").str.contains
+    doubtful = (marked("[,.]" if origin.commas else ",") & ~lower.str.contains(_POINTED)) | (
+        marked("[.]") & lower.str.contains(_CONTINENTAL)
+    )
     points, commas, example = (
         frame.select(
             points=(point & ~comma).cast(nw.Int64).sum(),
