@@ -179,3 +179,12 @@ def test_a_score_that_runs_against_the_outcome_is_told():
     assert str(run(backward)).startswith("Caution: The AUC is 0.2")
     assert "Caution" not in str(run(backward, positive={"y": [0]}))
     assert "Caution" not in str(run(table.assign(s=table["w"])))
+
+
+def test_the_group_that_a_biased_score_gets_right_is_not_the_worst_served():
+    table = policies(20_000).assign(sex=lambda t: np.where(t.race == "C", "F", "M"))
+    table["s"] *= np.where(table.sex == "M", 1.5, 1)
+    result = run(table, ["sex"], exposure="years")
+    for metric in ("bias", "actual_to_expected"):
+        assert row(result, metric, sex="F").differs
+        assert line(result, metric)["worst"] == "sex M"

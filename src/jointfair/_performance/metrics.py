@@ -27,6 +27,7 @@ class Metric:
     binary: bool = True  # whether it is for a 0/1 outcome
     decided: bool = False  # whether it needs a threshold
     describes: bool = False  # it counts people, and is no measure of error
+    ideal: float = 0.0  # where neither end is better, the value of a score that is right
 
     @property
     def title(self) -> str:
@@ -91,5 +92,6 @@ METRICS: dict[MetricName, Metric] = {
         "The total of the outcomes over the total of the scores.",
         "plain",
         binary=False,
+        ideal=1.0,
     ),
 }

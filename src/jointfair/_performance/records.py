@@ -76,15 +76,18 @@ def _groups(name: MetricName, analysis: Analysis, shown: Visible) -> tuple[Group
 def _worst(analysis: Analysis, groups: tuple[GroupMetric, ...]) -> Levels | None:
     """Of those shown to be worse served, the one whose steadied value is worst.
 
-    Where a metric has no better end, it is the one that differs and is furthest from overall.
+    Where a metric has no better end, a group that differs may be the one that the score gets
+    right. So it must also be further from the ideal than those it is set against.
     """
     metric, steadied = analysis.metric, analysis.steadied
     if metric.describes:
         return None
-    among = np.array([group.worse_served if metric.better else group.differs for group in groups])
-    harm = {
-        "higher": -steadied,
-        "lower": steadied,
-        None: np.abs(steadied - np.nan_to_num(analysis.measured.overall)),
-    }[metric.better]
+    if metric.better:
+        among = np.array([group.worse_served for group in groups])
+        harm = -steadied if metric.better == "higher" else steadied
+    else:
+        error = np.hstack([table.own.value for table in analysis.measured.tables]) - metric.ideal
+        among = np.array([group.differs for group in groups])
+        among &= np.abs(error) > np.abs(error - analysis.differences[0])
+        harm = np.abs(steadied - metric.ideal)
     return groups[int(np.where(among, harm, -np.inf).argmax())].levels if among.any() else None

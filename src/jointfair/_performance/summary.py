@@ -199,8 +199,8 @@ def _notes(result: PerformanceResult) -> list[str]:
         said.append(f"Amounts are for one unit of {settings.exposure}.")
     if "mean_absolute_error" in metrics and metrics["mean_absolute_error"].differs:
         said.append(
-            "A group with larger amounts can have larger absolute errors even if its scores are "
-            "right."
+            f"A group with larger amounts{', or less exposure a row,' * bool(settings.exposure)} "
+            "can have larger absolute errors even if its scores are right."
         )
     if "actual_to_expected" in metrics and metrics["actual_to_expected"].overall is None:
         said.append("Actual to expected needs scores that are amounts above 0.")
