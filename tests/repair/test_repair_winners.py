@@ -107,3 +107,13 @@ def test_a_loaded_or_evaluated_repair_names_its_weight(tmp_path):
     result = jf.repair(people(), "score", load=tmp_path / "r.json", weight="w", about={"a": "b"})
     assert (result.settings.weight, result.settings.about) == ("w", {"a": "b"})
     assert evaluate(people())[0].settings.weight == "sample_weight"
+
+
+def test_a_rating_that_rises_is_not_called_less_accurate():
+    table = people().assign(y=lambda t: (t.y > 1.3) * 1, score=lambda t: 5 * t.score)
+    result = jf.repair(table, "score", "sex", outcome="y")
+    assert set(result.groups.direction) == {"up", "down"}
+    assert result.groups.error_change.isna().all()
+    assert "AUC" in str(result) and "accurate" not in str(result) and "error" not in str(result)
+    chances = jf.repair(table.assign(score=table.score.rank(pct=True)), "score", "sex", outcome="y")
+    assert chances.groups.error_change.notna().all() and "Mean squared error" in str(chances)

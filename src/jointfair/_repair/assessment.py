@@ -10,7 +10,15 @@ from jointfair._data.dataset import ARRAY_SCORE, Categorical, Dataset
 from jointfair._errors import InputError
 from jointfair._groups.winners import winners_of
 from jointfair._repair.fitted import Fitted, blend
-from jointfair._repair.result import FittedOn, Measured, Point, RepairResult, Tradeoff, Treatment
+from jointfair._repair.result import (
+    FittedOn,
+    Measured,
+    Point,
+    RepairResult,
+    Tradeoff,
+    Treatment,
+    off_scale,
+)
 from jointfair._repair.settings import Policy, RepairRecord
 from jointfair._settings.shared import Confidence
 
@@ -61,7 +69,11 @@ def assess(
         mean_squared_change=_change(dataset, repaired),
         tradeoff_record=tradeoff,
         winners=winners_of(
-            _with_unseen(dataset), repaired, accuracy.squared_error, fitted.min_shown, _CONFIDENCE
+            _with_unseen(_on_scale(dataset)),
+            repaired,
+            accuracy.squared_error,
+            fitted.min_shown,
+            _CONFIDENCE,
         ),
     )
 
@@ -102,6 +114,17 @@ def _in_order(dataset: Dataset, fitted: Fitted) -> Dataset:
         part for part in (dataset.weight, dataset.score, dataset.outcome) if part is not None
     ]
     return dataset.take(np.lexsort([*numbers, *fitted.codes_of(dataset)]))
+
+
+def _on_scale(dataset: Dataset) -> Dataset:
+    """Without an outcome that the scores do not estimate."""
+    if dataset.outcome is None or not (known := dataset.usable & ~np.isnan(dataset.outcome)).any():
+        return dataset
+    outcome = dataset.outcome[known]
+    weight = None if dataset.weight is None else dataset.weight[known]
+    error = float(np.average((dataset.score[known] - outcome) ** 2, weights=weight))
+    binary = bool(((outcome == 0) | (outcome == 1)).all())
+    return replace(dataset, outcome=None) if off_scale(binary, error) else dataset
 
 
 def _with_unseen(dataset: Dataset) -> Dataset:

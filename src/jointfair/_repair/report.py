@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from jointfair._repair.result import Point, RepairResult, Tradeoff
+from jointfair._repair.result import Point, RepairResult, Tradeoff, off_scale
 from jointfair._report.blocks import (
     HALF,
     Block,
@@ -183,6 +183,8 @@ def _held_out(tradeoff: Tradeoff) -> str:
 
 
 def _measures(points: Sequence[Point]) -> list[str]:
+    if off_scale(points[0].auc is not None, points[0].mean_squared_error):
+        return ["auc"]
     return [key for key in _MEASURES if getattr(points[0], key) is not None]
 
 

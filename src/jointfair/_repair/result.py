@@ -38,6 +38,14 @@ class Measured(Record, frozen=True):
     standardized_gap: float | None = None
 
 
+def off_scale(binary: bool, squared_error: float) -> bool:
+    """Whether scores such as ratings or logits cannot be estimates of an outcome of 0s and 1s.
+
+    Their squared error then only grows with the score, and is no measure of accuracy.
+    """
+    return binary and squared_error > 1
+
+
 class Point(Record, frozen=True):
     """The effect of one amount, on held-out rows."""
 
