@@ -302,3 +302,12 @@ def test_outputs_in_another_order_are_refused_and_do_not_pass():
         assert jf.query_audit(model, pool, **settings).verdict == "fail"
     with pytest.raises(jf.QueryError, match="in another order"):
         jf.query_audit(lambda rows: rows["output"].sort_index(), pool, **settings)
+
+
+def test_a_recoded_label_is_named_in_the_pools_own_values():
+    pool = pool_of() | {"default": np.arange(4000) % 2}
+    settings = {"sensitive": "sex", "tolerance": 0.1, "budget": 100, "label": "default"}
+    result = jf.query_audit(
+        lambda rows: rows["output"], pool, **settings, positive={"default": [0]}
+    )
+    assert "among people with default = 0," in " ".join(str(result).split())

@@ -19,6 +19,7 @@ from jointfair._report.blocks import (
 )
 from jointfair._report.names import Names
 from jointfair._report.text import count, listing, number, span
+from jointfair._schema.source import counted_as_one
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -71,13 +72,17 @@ def charts(result: QueryResult) -> dict[Literal["interval"], Chart]:
 def _headline(result: QueryResult) -> str:
     settings = result.settings
     queries = count(result.n_queries, "query", "queries")
-    among = "" if settings.label is None else f", among people with {settings.label} = 1,"
+    among = "" if settings.label is None else f", among people with {_wanted(result)},"
     return (
         f"{str(result.verdict).capitalize()} after {queries}. "
         f"The largest gap in mean output between cells{among} is {span(result)} "
         f"({100 * settings.confidence_level:g}% interval). "
         f"The tolerance is {settings.tolerance:g}."
     )
+
+
+def _wanted(result: QueryResult) -> str:
+    return f"{result.settings.label} = {counted_as_one(result.settings, 'label') or 1}"
 
 
 def _cells(result: QueryResult) -> list[list[str]]:
@@ -98,7 +103,7 @@ def _notes(result: QueryResult) -> list[str]:
         notes.append(f"No rows are left in {listing(spent, 3)}, which may rule out a pass.")
     reasons = {
         "missing_label": "without a label",
-        "negative_label": "with label 0",
+        "negative_label": "with another label",
         "small_cell": f"in cells of fewer than {result.settings.min_cell:,}",
     }
     if left := [

@@ -92,9 +92,9 @@ def _setting(value: object) -> str:
     return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
-def counted_as_one(settings: Settings) -> str:
-    """The file's own values of the score that `positive` turned into 1, if it did."""
-    score, positive = getattr(settings, "score", ""), getattr(settings, "positive", None) or {}
+def counted_as_one(settings: Settings, role: str = "score") -> str:
+    """The file's own values that `positive` turned into 1 in this role's column, if it did."""
+    score, positive = getattr(settings, role, ""), getattr(settings, "positive", None) or {}
     values = positive.get(score, ())
     if positive and not values:
         from jointfair._io.source import matches  # only now, as it loads Polars
