@@ -227,3 +227,16 @@ def test_a_coarse_approximation_is_disclosed():
     data = {name: rng.normal(size=2100) for name in ["risk", *"abcdefgh"]}
     result = jf.dependence(data, "risk", list("abcdefgh"), n_permutations=0)
     assert "The effect sizes are rough" in " ".join(str(result).split())
+
+
+def test_a_test_that_could_find_nothing_does_not_say_that_it_found_nothing():
+    table = people(200)
+    few = jf.dependence(table | {"risk": table["age"]}, "risk", "age", n_permutations=9)
+    assert "too few permutations" in " ".join(str(few).split())
+    constant = jf.dependence(table | {"risk": np.ones(200)}, "risk", "age")
+    assert "cannot be measured" in str(constant) and "missed" not in str(constant)
+
+
+def test_counted_people_are_not_called_rows():
+    table = {"risk": [0, 1, 0, 1], "sex": list("FFMM"), "k": [30, 20, 10, 40]}
+    assert "Used all 100 people." in str(jf.dependence(table, "risk", "sex", count="k"))

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from jointfair._dependence.result import AttributeTest, DependenceResult, ProfileGroup
-from jointfair._limits import FEWEST_CLUSTERS
+from jointfair._dependence.result import LEVEL, AttributeTest, DependenceResult, ProfileGroup
+from jointfair._limits import FEWEST_CLUSTERS, rejects
 from jointfair._report import style
 from jointfair._report.blocks import (
     Block,
@@ -95,6 +95,13 @@ def _headline(result: DependenceResult) -> str:
             f"{score} depends on {listing(alone)}, although the test of {names}{evidence} does not "
             "show it."
         )
+    if result.effect_size is None:
+        return f"The dependence of {score} on {names} cannot be measured."
+    if not rejects(1 / (result.settings.n_permutations + 1), LEVEL):
+        return (
+            f"The test of {score} on {names}{evidence} has too few permutations to detect any "
+            "dependence."
+        )
     return (
         f"No dependence of {score} on {names} was detected{evidence}. A weak one may have been "
         "missed."
@@ -124,7 +131,7 @@ def _notes(result: DependenceResult) -> list[str]:
         filter(
             None,
             [
-                rows.sentence(),
+                rows.sentence(counted=bool(result.settings.count)),
                 result.source.sentence(),
                 independence(result.settings, result.clusters),
             ],
@@ -132,6 +139,8 @@ def _notes(result: DependenceResult) -> list[str]:
     )
     if result.clusters and result.clusters < FEWEST_CLUSTERS:
         notes.append("That is too few for the tests to be relied on.")
+    if result.clusters:
+        notes.append("By chance takes the rows to be independent, so it may be too low.")
     if gaps := [f"{a.name} ({a.n_missing:,})" for a in attributes if a.n_missing]:
         notes.append(f"Missing values form a category of their own in {listing(gaps)}.")
     if numbers := [a.name for a in attributes if a.type == "number"]:
