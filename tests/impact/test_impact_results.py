@@ -334,3 +334,19 @@ def test_an_audit_does_not_pass_on_a_threshold_that_everyone_is_beyond():
     result = jf.audit(applicants(), "pay", "race", threshold=0.5, **quick)
     assert result.verdict == "inconclusive" and "separates nobody" in said(result)
     assert jf.audit(applicants(), "pay", "race", threshold=60, **quick).verdict == "pass"
+
+
+def test_new_yorks_summary_says_when_the_highest_rate_is_passed_over():
+    settings = {"count": "k", "preset": "ll144"}
+    assert "by the highest in its table" in said(jf.impact(hires(), "hired", BOTH, **settings))
+    result = jf.impact(hires(), "hired", BOTH, exclude_small="Only ten.", **settings)
+    assert "highest that is neither withheld nor excluded" in said(result)
+
+
+def test_an_interval_that_excludes_zero_without_a_mark_is_explained():
+    cells = {"a": (66, 100), "b": (1280, 2000), "c": (1120, 2000)}
+    rows = [(g, y, k if y else n - k) for g, (k, n) in cells.items() for y in (0, 1)]
+    result = jf.impact(pd.DataFrame(rows, columns=["g", "y", "k"]), "y", "g", count="k")
+    own = group(result, g="c")
+    assert own.difference_high < 0 and own.p_adjusted > 0.05
+    assert "can exclude 0 without a ▼" in said(result)

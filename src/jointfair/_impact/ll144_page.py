@@ -19,23 +19,26 @@ _SUPPLIED = {
 def blocks(words: Words, publication: r.Publication) -> Iterator[Block]:
     result, settings = words.result, words.result.settings
     selection = result.rate is not None and result.rate.rule != "median"
+    side = "Below" if settings.lower_is_better else "Above"
     kind = "selection" if selection else "scoring"
-    yield Text.of(*_gaps(words, publication), style="caution")
+    passed_over = any(each.excluded or each.rate is None for each in publication.categories)
+    among = "that is neither withheld nor excluded " * passed_over
+    yield Text.of(*_gaps(words, publication), *result._data_cautions(), style="caution")
     yield Bullets(
         [f"{title}: {getattr(settings, key) or _NOT_SUPPLIED}" for key, title in _SUPPLIED.items()]
     )
     yield Text.of(
-        result.rows.sentence(counted=True),
+        result.rows.sentence(counted=not result.clusters),
         result.source.sentence(),
         f"The {kind} rate is the {words.quantity}.",
-        f"An impact ratio divides a category's {kind} rate by the highest in its table.",
+        f"An impact ratio divides a category's {kind} rate by the highest {among}in its table.",
     )
     for unknown in publication.unknown:
         own = [each for each in publication.categories if tuple(each.levels) == unknown.attributes]
         title = " by ".join(unknown.attributes)
         yield Heading(f"Categories of {title}")
         for part in _parts(own):
-            header = [title, "Applicants", "Selected" if selection else "Beyond median"]
+            header = [title, "Applicants", "Selected" if selection else f"{side} median"]
             header += [f"{kind.capitalize()} rate", "Impact ratio"]
             yield Table([header, *(_row(words, each) for each in part)])
         whose = " or ".join(unknown.attributes)

@@ -99,11 +99,23 @@ def _unnamed(words: Words) -> str:
     ) * (len(settings.reference) < len(settings.sensitive) and bool(words.compared(False)))
 
 
+def _unmarked(words: Words) -> str:
+    """An interval allows for every candidate, while a p-value is for the reference alone."""
+    clear = any(
+        words.least_harm(g, False) > 0 and not words.is_worse(g, False)
+        for g in words.compared(False)
+    )
+    return (
+        "So an interval can exclude 0 without a ▼, which needs the group to be shown worse off "
+        "than the reference itself."
+    ) * (clear and not words.adjusted and bool(_unnamed(words)))
+
+
 def _brief_key(words: Words) -> str:
     """How to read the first table."""
     adjusted = words.adjusted and any(g.adjusted_ratio for g in words.compared(True))
     ratios = "The table's ratios are adjusted." * (adjusted and not words.result.settings.relative)
-    return " ".join(filter(None, [_unnamed(words), ratios]))
+    return " ".join(filter(None, [_unnamed(words), _unmarked(words), ratios]))
 
 
 def _allowance(words: Words) -> str:
