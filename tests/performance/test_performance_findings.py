@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from performance_support import line, people, policies, row, run
 from scipy import stats
 
+import jointfair as jf
 from jointfair._inference.means import Sums
 from jointfair._performance.homogeneity import homogeneity_p
 from jointfair._performance.steadying import steadied
@@ -188,3 +189,13 @@ def test_the_group_that_a_biased_score_gets_right_is_not_the_worst_served():
     for metric in ("bias", "actual_to_expected"):
         assert row(result, metric, sex="F").differs
         assert line(result, metric)["worst"] == "sex M"
+
+
+def test_a_right_frequency_is_not_blamed_for_short_exposure():
+    rng, sex = np.random.default_rng(0), np.arange(20_000) % 2
+    years = np.where(sex, 0.3, 1.0)
+    table = {"sex": sex, "years": years, "claims": rng.poisson(0.14 * years)}
+    table["frequency"] = rng.normal(0.14, 0.001, len(sex))
+    result = jf.performance(table, "frequency", "sex", outcome="claims", exposure="years")
+    text = " ".join(str(result).split())
+    assert "are larger for some groups" in text and "equally well" not in text

@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 from plan_support import QUICK, TOP, loans, written
 
@@ -110,3 +111,11 @@ def test_a_fall_lies_within_its_printed_interval(tmp_path):
     found = re.search(r"shrank by (\S+) standard deviations \((\S+) to (\S+)\)", text)
     size, low, high = map(float, found.groups())
     assert 0 < low < size < high
+
+
+def test_no_increase_is_no_pass_against_a_baseline_that_left_a_group_out(tmp_path):
+    earlier, lenient = pd.DataFrame(dict(loans())), AUDIT.replace("= 0.1\n", "= 0.5\n", 1)
+    assert since(tmp_path, lenient, earlier, loans(seed=1)).verdict == "pass"
+    earlier.loc[(earlier.sex == "F") & (earlier.index % 3 > 0), "risk"] = None
+    result = since(tmp_path, lenient, earlier, loans(seed=1))
+    assert result.verdict == "inconclusive" and "in the baseline" in result.rules.reason[0]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from jointfair._audit.records import Group
 from jointfair._audit.result import AuditResult
@@ -173,11 +173,12 @@ def _changes(
 def increase_rule(
     differences: Sequence[Difference], limit: float, audits: Mapping[str, AuditResult]
 ) -> Rule:
-    """No standardized gap may have grown by more than `limit`. `audits` has the later ones."""
-    rule = _increase(differences, limit)
-    for audit in (audits[each.later] for each in differences):
-        if audit.coverage is not None:
-            rule = covered(rule, audit.coverage, audit._names())
+    """No standardized gap may have grown by more than `limit`. `audits` are by their labels."""
+    rule = found = _increase(differences, limit)
+    for label in (label for each in differences for label in (each.earlier, each.later)):
+        audit = audits[label]
+        if audit.coverage and (own := covered(found, audit.coverage, audit._names())) is not found:
+            rule = replace(own, reason=f"{own.reason} That is in {label}.")
     return rule
 
 

@@ -80,7 +80,14 @@ def _opening(result: PerformanceResult) -> str:
     untested = [each for each in errors if each.p_value is None and not shown_unequal(result, each)]
     if len(untested) == len(errors):
         return f"How well “{score}” predicts “{outcome}” could not be compared between any groups."
-    if differing := [each for each in errors if shown_unequal(result, each)]:
+    differing = [each for each in errors if shown_unequal(result, each)]
+    if [each.metric for each in differing] == ["mean_absolute_error"] and not untested:
+        said = (  # which a score that is right on average can have too
+            f"The errors of “{score}” in predicting “{outcome}” are larger for some groups than "
+            "for others. No group is shown to differ in how far it is too high or too low on "
+            "average."
+        )
+    elif differing:
         said = (
             f"“{score}” does not predict “{outcome}” equally well for everyone: groups differ in "
             f"{words(differing)}."

@@ -75,17 +75,18 @@ def changes_since(
     """Each section's change and its `max_increase` rule, and the saved titles that are left."""
     changes: list[Change | None] = [None] * len(steps)
     left = dict(saved.sections) if saved else {}
+    earlier: dict[int, SectionResult] = {}
     if saved is not None:
-        paired = _counterparts(saved, steps, sections)
+        earlier = {k: left.pop(title) for k, title in _counterparts(saved, steps, sections).items()}
         changes = [
-            _change(left.pop(paired[k]), section)
-            if k in paired
-            else Change(_why_not(saved, section))
+            _change(earlier[k], section) if k in earlier else Change(_why_not(saved, section))
             for k, section in enumerate(sections)
         ]
     rules = [
-        [] if step.max_increase is None else [_increase(change, section, step.max_increase)]
-        for step, change, section in zip(steps, changes, sections, strict=True)
+        []
+        if step.max_increase is None
+        else [_increase(changes[k], earlier.get(k), sections[k], step.max_increase)]
+        for k, step in enumerate(steps)
     ]
     return changes, rules, tuple(left)
 
@@ -184,9 +185,12 @@ def _of_audits(earlier: AuditResult, later: AuditResult) -> Change:
     return Change(overall=replace(overall, groups=()), same_data=same, groups=groups)
 
 
-def _increase(change: Change | None, audit: SectionResult, limit: float) -> Rule:
+def _increase(
+    change: Change | None, earlier: SectionResult | None, later: SectionResult, limit: float
+) -> Rule:
     if change is None or change.overall is None:
         why = "none was given" if change is None else change.not_compared
         return Rule("max_increase", limit, "inconclusive", f"No baseline was compared: {why}.")
-    assert isinstance(audit, AuditResult)
-    return increase_rule([change.overall], limit, {"this run": audit})
+    assert isinstance(earlier, AuditResult) and isinstance(later, AuditResult)
+    audits = {change.overall.earlier: earlier, change.overall.later: later}
+    return increase_rule([change.overall], limit, audits)
