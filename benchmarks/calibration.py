@@ -156,7 +156,7 @@ def main():
         wrong = ["wrong pass: overall", "group", "ratio", "wrong fail"]
         header("design", "true gap", "bias left", "tail too heavy", *covered, *wrong)
         for design in filter(wanted, DESIGNS):
-            r = calibrate(design, replicates // (5 if design.rows >= 10**6 else 1), mapper)
+            r = calibrate(design, replicates, mapper)
             figures = [
                 r["heavy tail"],
                 *(r[f"covers {name}"] for name in covers),
