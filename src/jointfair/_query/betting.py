@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from jointfair._core.codes import by_code
 from jointfair._inference.rules import Status, status_of
 from jointfair._limits import MIN_SHOWN
 
@@ -31,12 +32,13 @@ class Schedule:
     def draw(cls, rows: np.ndarray, cells: np.ndarray, rng: np.random.Generator) -> "Schedule":
         """Shuffle each cell's rows, and deal them in rounds while two cells have some left."""
         order = rng.permutation(rows.size)
-        order = order[np.argsort(cells[order], kind="stable")]
+        order = order[by_code(cells[order])]
         sizes = np.bincount(cells)
         rounds = np.arange(rows.size) - np.repeat(sizes.cumsum() - sizes, sizes)
         dealt = np.argsort(rounds, kind="stable")
         dealt = dealt[rounds[dealt] < np.sort(sizes)[-2]]
-        return cls(rows[order[dealt]], cells[order[dealt]], rounds[dealt])
+        order = order[dealt]
+        return cls(rows[order], cells[order], rounds[dealt])
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from jointfair._core.codes import renumber
 from jointfair._errors import InputError
 from jointfair._io.frames import is_a
 from jointfair._io.source import Source
@@ -23,11 +24,12 @@ def rank_by_content(source: Source, n: int) -> np.ndarray:
             raise InputError(f"Pool column {column.name!r} has {len(column):,} rows, not {n:,}.")
         numeric = column.dtype.is_numeric()
         column = column.cast(pl.Float64).fill_nan(None) if numeric else column.cast(pl.String)
-        keys = rank * (n + 1) + column.rank("dense").fill_null(0).to_numpy().astype(np.int64)
-        rank = np.unique(keys, return_inverse=True)[1]
-        if rank.max() == n - 1:
+        own = column.rank("dense").fill_null(0).to_numpy()
+        span = int(own.max()) + 1
+        rank, distinct = renumber(rank.astype(np.int64) * span + own, (int(rank.max()) + 1) * span)
+        if len(distinct) == n:
             break
-    return rank
+    return rank.astype(np.int64)
 
 
 def check_order(outputs: Any, pool: Any, rows: np.ndarray) -> None:

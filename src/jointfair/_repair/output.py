@@ -107,7 +107,11 @@ def _write_typed(file: Any, ending: str, tables: Iterator[pa.Table]) -> None:
             writer.write_table(whole)
         return
     first = next(renamed)
-    with parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
+    # Floats seldom repeat, and trying a dictionary on them takes longer than the writing.
+    coded = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
+    with parquet.ParquetWriter(
+        file, first.schema, compression="zstd", use_dictionary=coded
+    ) as writer:
         for table in chain([first], renamed):
             writer.write_table(table)
 
