@@ -229,3 +229,9 @@ def test_cells_are_left_out_only_where_withholding_could_pass_for_a_disparity():
 def test_a_merge_takes_a_ratio_rule_against_a_named_reference():
     table = {"a0": np.arange(2000) % 2, "score": np.arange(2000) % 2 * 0.5 + np.arange(2000) / 2000}
     assert merged([table], min_ratio=0.8, reference={"a0": "1"})["verdict"] == "fail"
+
+
+def test_rounding_is_not_told_as_a_part_of_the_split():
+    table = {"group": ["a"] * 100 + ["b"] * 100, "score": [*range(100), *range(10, 110)]}
+    told = " ".join(str(jf.merge([jf.sketch(table, "score", "group")])).split())
+    assert "is 0 mixing" in told and "and 0 cross term" in told

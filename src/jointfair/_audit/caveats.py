@@ -98,11 +98,14 @@ def silo_split(audit: AuditResult) -> str:
     """Empty unless the audit was merged from silos."""
     if not (split := audit.split):
         return ""
+    terms = split.mixing, split.heterogeneity, split.cross
+    rounding = 1e-9 * max(map(abs, terms))  # they are differences, so a zero is seldom exact
+    mixing, heterogeneity, cross = (number(x if abs(x) > rounding else 0) for x in terms)
     return (
         f"Across {count(len(audit.silos), 'silo')}, the measured "
         f"{'Wasserstein ' * audit.in_rates}disparity of "
-        f"{number(audit.joint_record.plug_in)} (squared units) is {number(split.mixing)} mixing, "
-        f"{number(split.heterogeneity)} heterogeneity and {number(split.cross)} cross term."
+        f"{number(audit.joint_record.plug_in)} (squared units) is {mixing} mixing, "
+        f"{heterogeneity} heterogeneity and {cross} cross term."
     )
 
 
