@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from jointfair._core.codes import renumber
+from jointfair._core.codes import combine
 from jointfair._errors import InputError
 from jointfair._io.frames import is_a
 from jointfair._io.source import Source
@@ -24,12 +24,10 @@ def rank_by_content(source: Source, n: int) -> np.ndarray:
             raise InputError(f"Pool column {column.name!r} has {len(column):,} rows, not {n:,}.")
         numeric = column.dtype.is_numeric()
         column = column.cast(pl.Float64).fill_nan(None) if numeric else column.cast(pl.String)
-        own = column.rank("dense").fill_null(0).to_numpy()
-        span = int(own.max()) + 1
-        rank, distinct = renumber(rank.astype(np.int64) * span + own, (int(rank.max()) + 1) * span)
+        rank, distinct = combine([rank, column.rank("dense").fill_null(0).to_numpy()], limit=None)
         if len(distinct) == n:
             break
-    return rank.astype(np.int64)
+    return rank.astype(np.int64)  # saved audits hold a hash of these bytes
 
 
 def check_order(outputs: Any, pool: Any, rows: np.ndarray) -> None:
