@@ -270,7 +270,8 @@ def test_an_audit_without_answers_can_be_shown():
     assert "Inconclusive after 0 queries" in caught.value.result.to_html()
 
 
-def test_an_audit_pickled_by_version_0_1_0_resumes_without_paying_twice(tmp_path):
+def stored_case():
+    """The pool and model of the stored audits, and a list of what the model is asked."""
     pool = {"sex": ["F", "M"] * 400, "x": [(7 * i) % 101 / 100 for i in range(800)]}
     asked = []
 
@@ -278,11 +279,26 @@ def test_an_audit_pickled_by_version_0_1_0_resumes_without_paying_twice(tmp_path
         asked.extend(rows["x"])
         return [0.8 * x + 0.2 * (sex == "M") for x, sex in zip(rows["x"], rows["sex"], strict=True)]
 
+    return pool, model, asked
+
+
+def test_an_audit_pickled_by_version_0_1_0_resumes_without_paying_twice(tmp_path):
+    pool, model, asked = stored_case()
     jf.load(FIXTURES / "query-v1-unfinished.pickle").to_json(tmp_path / "again.json")
     resumed = run(pool, model, tolerance=0.1, resume=jf.load(tmp_path / "again.json"))
     # What 0.1.0 itself gave on resuming this file.
     assert (resumed.verdict, resumed.n_queries, len(asked)) == ("fail", 125, 50)
     assert resumed.low == pytest.approx(0.13735311229751354, abs=1e-12)
+
+
+def test_a_version_2_audit_resumes_without_paying_twice():
+    pool, model, asked = stored_case()
+    unfinished = jf.load(FIXTURES / "result-v2-query.json")
+    resumed = run(pool, model, tolerance=0.1, resume=unfinished)
+    assert (unfinished.n_queries, resumed.n_queries) == (50, 50 + len(asked))
+    whole = run(pool, model, tolerance=0.1)
+    assert (resumed.verdict, resumed.n_queries) == ("fail", whole.n_queries)
+    assert resumed.low == pytest.approx(whole.low, abs=1e-12)
 
 
 def test_no_other_pickle_is_opened(tmp_path):

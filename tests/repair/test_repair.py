@@ -179,9 +179,10 @@ def test_a_saved_repair_gives_the_same_scores_and_holds_nobody_s(tmp_path):
     assert min(min(cell["share"]) for cell in saved["cells"]) * saved["rows"] > 4.99
 
 
-def test_version_1_always_loads():
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_version_always_loads(version):
     # Fitted on the scores 0 to 19 for (a, 20) and 10 to 29 for (b, 50), at amount 0.5.
-    repair = jf.BarycenterRepair.load(FIXTURES / "repair-v1.json")
+    repair = jf.BarycenterRepair.load(FIXTURES / f"repair-v{version}.json")
     new = {"group": ["a", "b"], "age": [25, 60]}
     assert_allclose(repair.transform([10, 20], sensitive_features=new), [12.5, 17.5])
 

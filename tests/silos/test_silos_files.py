@@ -50,6 +50,13 @@ def test_version_1_always_loads():
     assert (found["rows"]["withheld"], found["rows"]["missing_score"]) == (6, 20)
 
 
+def test_version_2_always_loads():
+    # Two groups of 100 people, with the scores 0 to 99 and 10 to 109: each is 5 from the middle.
+    merged = jf.merge([FIXTURES / "sketch-v2.json"], **PLUG_IN)
+    assert merged.joint["plug_in"] == pytest.approx(25, rel=0.02)  # from nine slices a group
+    assert merged.cells["n"].tolist() == [100, 100]
+
+
 def test_another_program_may_reformat_a_sketch(tmp_path):
     path = tmp_path / "copy.json"
     text = json.dumps(json.loads(NORTH.read_text()), indent=2, sort_keys=True)
